@@ -8,6 +8,7 @@ dependencies:
   - gnuradio-zeromq=3.10.12
   # to build
   - cxx-compiler
+  - ccache
   - cmake
   - ninja
   - pkg-config
@@ -30,4 +31,5 @@ dependencies:
   - scipy
   # to test
   - pytest
+  - pytest-xdist
   - hypothesis

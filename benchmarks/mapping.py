@@ -18,7 +18,7 @@ from gnuradio.svrdoa import maps
 from gnuradio.svrdoa.maps.city import City
 from gnuradio.svrdoa.maps.frame import LocalFrame
 from gnuradio.svrdoa.maps.predictors import fit_predictor
-from gnuradio.svrdoa.maps.slides import log_distance
+from gnuradio.svrdoa.maps.two_lines import log_distance
 from gnuradio.svrdoa.maps.unimodal import project
 
 FRAME = LocalFrame(48.1, 11.6)

@@ -19,10 +19,10 @@ from gnuradio.svrdoa.formats.geometry import parse_array
 from gnuradio.svrdoa.formats.survey_table import read_survey
 from gnuradio.svrdoa.formats.sweep_table import read_sweep_table
 from gnuradio.svrdoa.maps.live import RecentBearings
+from gnuradio.svrdoa.protocols.gpsd import Gpsd
+from gnuradio.svrdoa.protocols.replies import Replies
 from gnuradio.svrdoa.radios.heimdall import Heimdall
 from gnuradio.svrdoa.radios.kraken import Kraken
-from gnuradio.svrdoa.stations.gpsd import Gpsd
-from gnuradio.svrdoa.stations.replies import Replies
 
 EXAMPLES = int(os.environ.get("SVRDOA_FUZZ", 150))
 fuzz = settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))

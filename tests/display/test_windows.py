@@ -12,7 +12,7 @@ from PyQt5 import QtCore, QtTest
 import reference
 from flowgraphs import collect, run, started, take
 from gnuradio import gr, svrdoa
-from gnuradio.svrdoa.cli.view import open_view, view
+from gnuradio.svrdoa.cli.commands.view import open_view, view
 from processes import SVRDOA, running
 
 
@@ -93,7 +93,7 @@ def test_the_view_shows_the_bearing_and_a_click_tunes_to_another(
 
 
 def test_the_demo_learns_the_faults_that_its_sliders_make(application, watch):
-    from gnuradio.svrdoa.cli.playground import NOTE, Playground
+    from gnuradio.svrdoa.windows.playground import NOTE, Playground
 
     demo = Playground(svrdoa.Array.kraken(0.25), 433.92e6, 30, 10, 64)
     (learned, ideal), sliders = demo.display.widget.headlines, demo.controls.sliders

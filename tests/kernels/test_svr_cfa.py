@@ -3,7 +3,7 @@ import pytest
 
 import reference
 from gnuradio import svrdoa
-from gnuradio.svrdoa.regression import Regression
+from gnuradio.svrdoa.library.models.regression import Regression
 
 LAYOUTS = {
     **{f"ring of {n}": svrdoa.Array.uca(n, reference.half_wave_radius(n)) for n in (3, 5, 8, 64)},

@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings, strategies
 
-from gnuradio.svrdoa.maps import slides
 from gnuradio.svrdoa.maps.city import LINES, City
+from gnuradio.svrdoa.maps.two_lines import gains_on, log_distance
 from gnuradio.svrdoa.maps.unimodal import factorise, parabolic_peak, project
+from gnuradio.svrdoa.paper import slides
 from gnuradio.svrdoa.paper.radio_map import maps_of
 
 
@@ -41,12 +42,12 @@ def test_two_peaks_are_found_from_half_of_the_cells(rng):
 def test_both_methods_recover_the_line_of_sight_without_labels():
     city = City(0)
     points = city.flight(400)
-    d, gain = slides.log_distance(points, city.user), city.gain(city.user, points, noisy=True)
+    d, gain = log_distance(points, city.user), city.gain(city.user, points, noisy=True)
     by_umf, (by_em, labels) = slides.feature_matrix(d, gain).lines(), slides.lines_by_em(d, gain)
     middle = np.array(d.mean())
     for lines in (by_umf, by_em):
         assert lines[0, 0] == pytest.approx(-22, abs=3)
-        np.testing.assert_allclose(slides.gains_on(lines, middle), LINES @ [middle, 1], atol=2)
+        np.testing.assert_allclose(gains_on(lines, middle), LINES @ [middle, 1], atol=2)
     truth = city.line_of_sight(city.user, points)
     assert np.mean(labels == truth) > 0.98
     assert np.mean(slides.classify(by_umf, d, gain) == truth) > 0.95

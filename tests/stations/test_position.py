@@ -14,9 +14,9 @@ from drives import HOME, drive, offset, towards
 from flowgraphs import listen, post, started, wait_until
 from gnuradio import gr, svrdoa
 from gnuradio.svrdoa.formats.survey_table import read_survey
-from gnuradio.svrdoa.stations.clock import Clock
-from gnuradio.svrdoa.stations.gpsd import position_in
-from gnuradio.svrdoa.stations.track import Position, Track
+from gnuradio.svrdoa.protocols.clock import Clock
+from gnuradio.svrdoa.protocols.gpsd import position_in
+from gnuradio.svrdoa.protocols.track import Position, Track
 from processes import free_port, running
 
 GPSD = shutil.which("gpsd", path=os.environ["PATH"] + ":/usr/sbin")

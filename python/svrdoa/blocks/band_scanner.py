@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from ..kernels import native_blocks
-from ..model import Model, require_model
+from ..library.kernels import native_blocks
+from ..library.models.model import Model, require_model
 from .direction_finder import SETTLING
 
 

@@ -6,9 +6,9 @@ import math
 import time
 from typing import Any
 
-from ..stations.clock import Clock
-from ..stations.replies import Replies
-from ..stations.web import LOOPBACK, WebServer
+from ..protocols.clock import Clock
+from ..protocols.replies import Replies
+from ..protocols.web import LOOPBACK, WebServer
 from .messages import has_azimuth, message_block
 
 SILENCE = 3.0  # seconds

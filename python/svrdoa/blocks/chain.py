@@ -2,10 +2,10 @@
 
 # mypy: disable-error-code="name-defined"
 
-from ..array import Array
-from ..kernels import native_blocks
-from ..model import Model, native_tuning, require_model
-from ..music import spectrum_kind
+from ..library.arrays.array import Array
+from ..library.estimators.music import spectrum_kind
+from ..library.kernels import native_blocks
+from ..library.models.model import Model, native_tuning, require_model
 
 #: The items of an estimator made with records=True.
 RECORD_DTYPE = native_blocks.record_dtype

@@ -7,9 +7,9 @@ from typing import Any
 
 from gnuradio import blocks, gr
 
-from ..array import Array
-from ..calibration import Calibration
-from ..model import Model, require_model
+from ..library.arrays.array import Array
+from ..library.arrays.calibration import Calibration
+from ..library.models.model import Model, require_model
 from .chain import RECORD_DTYPE, covariance_estimator, music_doa, phase_features, svr_cfa_sink
 from .phase_calibrator import phase_calibrator
 

@@ -11,9 +11,9 @@ from typing import Any
 from gnuradio import gr
 
 from ..formats.whereabouts import Whereabouts
-from ..stations.clock import Clock, significant
-from ..stations.gpsd import Gpsd
-from ..stations.track import LONGEST_GAP, Position, Track
+from ..protocols.clock import Clock, significant
+from ..protocols.gpsd import Gpsd
+from ..protocols.track import LONGEST_GAP, Position, Track
 from .messages import message_block
 
 

@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from ..maps.live import RecentBearings, fix_message
-from ..stations.clock import Clock
+from ..protocols.clock import Clock
 from .messages import message_block
 
 MOST_STATIONS = 256

@@ -11,9 +11,9 @@ import numpy as np
 
 from gnuradio import gr
 
-from ..array import Array
-from ..calibration import LEAST_SAMPLES, Calibration
-from ..kernels import native_blocks
+from ..library.arrays.array import Array
+from ..library.arrays.calibration import LEAST_SAMPLES, Calibration
+from ..library.kernels import native_blocks
 
 
 class phase_calibrator(native_blocks.channel_corrector):  # type: ignore[name-defined]

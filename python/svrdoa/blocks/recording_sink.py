@@ -11,8 +11,8 @@ import pmt
 
 from gnuradio import gr
 
-from ..array import Array
 from ..formats.sigmf_writer import Capture, SigmfWriter
+from ..library.arrays.array import Array
 from .python_block import sync_block
 from .tags import time_ns_of
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..kernels import native_blocks
-from ..scene import Scene
+from ..library.kernels import native_blocks
+from ..library.simulation.scene import Scene
 
 
 class uca_source(native_blocks.uca_source, Scene):  # type: ignore[name-defined]

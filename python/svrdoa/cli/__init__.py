@@ -1,4 +1,4 @@
-"""The svrdoa command. Each subcommand imports what is heavy only when it runs."""
+"""The svrdoa command."""
 
 import os
 import signal
@@ -7,22 +7,22 @@ import sys
 import click
 
 from .. import __version__
-from .calibrate import calibrate
-from .demo import demo
-from .doctor import doctor
-from .estimate import estimate
-from .evaluate import evaluate
-from .grc import grc
-from .locate import locate
-from .paper import paper
-from .radio_map import radio_map
-from .record import record
-from .relay import relay
-from .scan import scan
-from .serve import serve
-from .simulate import simulate
-from .train import train
-from .view import view
+from .commands.calibrate import calibrate
+from .commands.demo import demo
+from .commands.doctor import doctor
+from .commands.estimate import estimate
+from .commands.evaluate import evaluate
+from .commands.grc import grc
+from .commands.locate import locate
+from .commands.paper import paper
+from .commands.radio_map import radio_map
+from .commands.record import record
+from .commands.relay import relay
+from .commands.scan import scan
+from .commands.serve import serve
+from .commands.simulate import simulate
+from .commands.train import train
+from .commands.view import view
 
 
 @click.group(

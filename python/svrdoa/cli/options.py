@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import click
 
-from ..files import atomic_write
+from ..library.files import atomic_write
 from .values import Finite, Hertz, Place, Positive
 
 RECORDING_SUFFIXES = (".sigmf", ".sigmf-meta", ".sigmf-data", ".sigmf-collection", ".iqf")
@@ -149,7 +149,7 @@ fault_options = together(
 
 def pop_faults(given: dict[str, Any]) -> Any:
     """Take the values of `fault_options` out of a command's arguments, as Faults."""
-    from ..faults import Faults
+    from ..library.simulation.faults import Faults
 
     names = ("gain_db", "phase_deg", "position_m", "coupling", "pattern", "dead", "fault_seed")
     return Faults(*take(given, *names).values())

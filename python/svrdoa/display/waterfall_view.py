@@ -11,7 +11,7 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt5 import QtCore
 
-from ..colours import hue_of, waterfall_colours
+from ..plots.colours import hue_of, waterfall_colours
 from .bearing_view import FRAME_MS, Panel
 
 ROWS = 200

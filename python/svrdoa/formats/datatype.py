@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels import kernel
+from ..library.kernels import kernel
 
 
 @dataclass(frozen=True)

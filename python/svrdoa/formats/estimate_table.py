@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..kernels import kernel
+from ..library.kernels import kernel
 from .whereabouts import Whereabouts
 
 DECIMALS = {

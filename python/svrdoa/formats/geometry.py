@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..array import SPEED_OF_LIGHT, Array
+from ..library.arrays.array import SPEED_OF_LIGHT, Array
 from .table_reader import Column, read_table
 
 LENGTHS = {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 1e-2, "mm": 1e-3}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import __version__
-from ..files import atomic_write
+from ..library.files import atomic_write
 from .datatype import Datatype
 from .recording import Label
 from .sigmf_fields import annotation

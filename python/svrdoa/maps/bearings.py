@@ -14,7 +14,7 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
-from ..angles import azimuth_error
+from ..library.angles import azimuth_error
 from .grouping import group_by_place
 
 MOST_PLACES, MOST_STATIONS = 500, 200

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .slides import gains_on, log_distance
+from .two_lines import gains_on, log_distance
 
 SIDE = 1000.0
 LOTS = 20

@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from ..files import save_figure
+from ..library.files import save_figure
 from .sheet import Layer, Sheet
 
 

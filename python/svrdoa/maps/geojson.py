@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..angles import azimuth_error
-from ..files import atomic_write
+from ..library.angles import azimuth_error
+from ..library.files import atomic_write
 from .sheet import Sheet
 
 

@@ -1,4 +1,9 @@
-"""Fits the segmented model's two lines and the transmitter's place, by Student-t EM."""
+"""Fits the segmented model's two lines and the transmitter's place, by Student-t EM.
+
+The gain in dB is slope * d + intercept + noise, with d = log10(distance in metres). One line
+holds in line of sight and another out of it, and the samples do not say which is theirs.
+Lines are (2, 2): rows of slope and intercept, the one in line of sight first.
+"""
 
 from __future__ import annotations
 
@@ -6,16 +11,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .slides import gains_on, log_distance
-
 FREEDOM = 8
 SLOPE, SLOPE_STD = -30.0, 10.0
 LEAST_NOISE_DB = 0.5
 
 
+def log_distance(points: np.ndarray, transmitter: np.ndarray) -> np.ndarray:
+    """d, for points (..., 3). Nothing counts as nearer than a metre."""
+    return 0.5 * np.log10(np.sum((points - transmitter) ** 2, axis=-1) + 1)
+
+
+def gains_on(lines: np.ndarray, d: np.ndarray) -> np.ndarray:
+    """(2, ...)"""
+    return np.array([slope * d + intercept for slope, intercept in lines])
+
+
 @dataclass(frozen=True)
 class TwoLines:
-    """lines: as in `slides`. noise: (2,) dB about each. score: the log posterior."""
+    """noise: (2,) dB about each. score: the log posterior."""
 
     lines: np.ndarray
     noise: np.ndarray

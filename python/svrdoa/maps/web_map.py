@@ -12,8 +12,8 @@ from matplotlib import colormaps
 from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
 
-from ..angles import azimuth_error
-from ..files import atomic_write
+from ..library.angles import azimuth_error
+from ..library.files import atomic_write
 from .frame import LocalFrame
 from .sheet import Layer, Sheet
 

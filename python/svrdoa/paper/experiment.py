@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..angles import azimuth_error, direction_cosines, rms
-from ..array import SPEED_OF_LIGHT, Array
-from ..bound import cramer_rao_bound
-from ..ideal import baselines, ideal_examples
-from ..kernels import covariance
-from ..music import Music
-from ..regression import fit_regression
-from ..simulation import Simulator
-from ..svr_cfa import SvrCfa
-from ..training import train
+from ..library.angles import azimuth_error, direction_cosines, rms
+from ..library.arrays.array import SPEED_OF_LIGHT, Array
+from ..library.arrays.bound import cramer_rao_bound
+from ..library.estimators.music import Music
+from ..library.estimators.svr_cfa import SvrCfa
+from ..library.kernels import covariance
+from ..library.learning.training import train
+from ..library.models.ideal import baselines, ideal_examples
+from ..library.models.regression import fit_regression
+from ..library.simulation.simulator import Simulator
 from .complexity import SNAPSHOTS, TRAINING_POINTS
 
 FREQUENCY = SPEED_OF_LIGHT

@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
-from ..files import save_figure
+from ..library.files import save_figure
 from .complexity import gain_db
 
 #: For each point along the x axis, each method's azimuth and elevation RMSE.

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..angles import rms
-from ..files import save_figure
-from ..maps import slides
+from ..library.angles import rms
+from ..library.files import save_figure
 from ..maps.city import LINES, SIDE, City
 from ..maps.predictors import fit_predictor
+from ..maps.two_lines import gains_on, log_distance
+from . import slides
 
 OFFSET = 30.0  # metres between the user's true and reported places
 
@@ -22,7 +23,7 @@ def maps_of(
     """The true map and each method's on the city's grid, in dB, and the feature matrix."""
     points, at = city.flight(samples), city.grid()
     gain, reported = city.gain(city.user, points, noisy=True), city.misplaced(city.user, offset)
-    d = slides.log_distance(points, reported)
+    d = log_distance(points, reported)
     features = slides.feature_matrix(d, gain)
     by_umf, (by_em, clear) = features.lines(), slides.lines_by_em(d, gain)
     default = fit_predictor(points, gain, reported)[0].predict(at.reshape(-1, 3))
@@ -47,7 +48,7 @@ def draw_example(path: Path, samples: int = 100) -> dict[str, float]:
         (LINES, "c+", "true lines"),
         (features.lines(), "wo", "UMF's peaks"),
     ):
-        levels = slides.gains_on(lines, np.array(features.centre))
+        levels = gains_on(lines, np.array(features.centre))
         first.plot(levels, lines[:, 0], style, fillstyle="none", markersize=10, label=label)
     first.set(title="feature matrix", xlabel="gain at the mean distance (dB)", box_aspect=1)
     first.set_ylabel("slope (dB per decade)")

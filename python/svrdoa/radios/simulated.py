@@ -15,7 +15,7 @@ import numpy as np
 
 from ..formats import heimdall_frame as frames
 from ..formats.datatype import Datatype
-from ..simulation import Simulator
+from ..library.simulation.simulator import Simulator
 from . import heimdall, kraken
 from .receiver import parse_address
 from .server import receive

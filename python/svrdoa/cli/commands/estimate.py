@@ -1,0 +1,43 @@
+"""svrdoa estimate"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .. import options
+
+
+@click.command()
+@options.finder_options
+@click.option("--overlap", type=click.IntRange(0), default=0, help="Samples that windows share.")
+@options.output_option
+def estimate(method: str, output: Path | None, **given: Any) -> None:
+    """Print the direction in each window of a recording or a radio, as CSV.
+
+    INPUT is a SigMF recording, collection or archive; .iqf frames; a raw file per channel;
+    kraken://HOST[:PORT], heimdall://HOST[:PORT] or uhd://ARGS. Where a window holds no signal,
+    valid is 0 and the angles are empty.
+    """
+    from ...formats.estimate_table import EstimateTable
+    from ...station.inputs import open_input
+    from ...station.station import Flowgraph
+
+    settings = options.take(given, *options.CHANNEL_SETTINGS, "overlap")
+    calibrating = options.take(given, *options.CALIBRATION_SETTINGS)
+    source = open_input(**given)
+    options.protect(output, [*source.files, calibrating["calibration"]])
+
+    graph = Flowgraph(source, **calibrating)
+    graph.finder(source.layout, method, lambda rows: table.write(rows), **settings)
+    with options.table_file(output, live=source.recording is None) as file:
+        table = EstimateTable(file, source.whereabouts())
+        finished = graph.run(progress=output is not None or not sys.stdout.isatty())
+        if finished and not table.rows:
+            raise ValueError(
+                f"{source.name} has too few samples in a row for a window: lower --snapshots"
+            )
+    options.say(f"{table.rows} windows, {table.valid_rows} with a signal")
+    if not finished:
+        raise click.exceptions.Exit(130)

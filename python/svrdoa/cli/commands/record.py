@@ -1,0 +1,49 @@
+"""svrdoa record"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .. import options
+
+
+@click.command()
+@options.inputs_argument
+@options.recording_options
+@options.radio_options
+@options.whereabouts_options
+@click.option("--datatype", default="cf32_le", help="A complex SigMF datatype, such as ci16_le.")
+@click.option("-o", "--output", type=options.FILE, required=True, help="The recording's name.")
+def record(output: Path, datatype: str, **given: Any) -> None:
+    """Save a radio's channels as a SigMF recording, until --duration or Ctrl-C.
+
+    INPUT is as for `svrdoa estimate`. The recording stays readable if the program is killed or
+    the disk fills up. An existing one is never replaced.
+    """
+    from ...blocks.recording_sink import recording_sink
+    from ...formats.sigmf_writer import SigmfWriter
+    from ...station.inputs import open_input
+    from ...station.station import Flowgraph
+
+    SigmfWriter(output, 1, datatype=datatype)  # refuses a bad name before the radio is touched
+    source = open_input(**given)
+    heading, place = source.heading, source.place
+    if source.recording:
+        first = source.recording.segments[0]
+        heading, place = first.heading, first.place
+    sink = recording_sink(
+        output,
+        source.array or source.channels,
+        source.sample_rate,
+        source.frequency,
+        datatype=datatype,
+        heading=heading,
+        place=place,
+    )
+    graph = Flowgraph(source)
+    graph.attach(sink)
+    graph.run(progress=True)
+    options.say(
+        f"wrote {sink.writer.meta_path}: {source.channels} channels of {sink.writer.count} samples"
+    )

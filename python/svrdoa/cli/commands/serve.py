@@ -1,0 +1,94 @@
+"""svrdoa serve"""
+
+from __future__ import annotations
+
+import contextlib
+import socket
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .. import options
+
+PORT = click.IntRange(0, 65535)
+
+
+@click.command()
+@options.finder_options
+@options.gpsd_option
+@click.option("--station", default="NOCALL", help="This station's name.")
+@click.option("--host", default="127.0.0.1", help="To listen on; 0.0.0.0 lets anyone nearby in.")
+@click.option("--port", type=PORT, default=8081, help="Of the web server.")
+@click.option("--publish", type=PORT, metavar="PORT", help="Also send bearings over ZeroMQ.")
+@click.option("--log", type=options.FILE, help="Also append them to this survey.")
+@click.option("--loop", is_flag=True, help="Play a recording again and again.")
+def serve(
+    method: str,
+    gpsd: str | None,
+    station: str,
+    host: str,
+    port: int,
+    publish: int | None,
+    log: Path | None,
+    loop: bool,
+    **given: Any,
+) -> None:
+    """Run a station: serve bearings to the KrakenSDR phone app, DF-Aggregator and others.
+
+    INPUT is as for `svrdoa estimate`; a recording plays in real time. It runs until --duration
+    or Ctrl-C.
+    """
+    from ...blocks.bearing_server import bearing_server
+    from ...blocks.geotagger import geotagger
+    from ...blocks.survey_sink import survey_sink
+    from ...station.inputs import open_input
+    from ...station.station import Flowgraph
+
+    settings = options.take(given, *options.CHANNEL_SETTINGS)
+    calibrating = options.take(given, *options.CALIBRATION_SETTINGS)
+    # First of all, so that clients get whole replies while a radio is still calibrating.
+    with contextlib.closing(bearing_server(port, station, host)) as server:
+        _announce(server.web)
+        source = open_input(**given)
+        source = replace(source, duration=given["duration"])  # a loop has no end of its own
+        whereabouts = source.whereabouts()
+        if not (gpsd or whereabouts.has_heading):
+            options.say("There is no --heading or --gpsd, so angles are from the array's +x axis")
+        tagger = geotagger(whereabouts, gpsd=gpsd, station=station)
+        graph = Flowgraph(source, **calibrating, live=True, loop=loop)
+        graph.send(graph.finder(source.layout, method, **settings), tagger)
+        graph.send(tagger, server)
+        if log:
+            graph.send(tagger, survey_sink(log))
+        if publish is not None:
+            graph.send(tagger, _publisher(server.web.host, publish), "in")
+        if graph.run() and not given["duration"]:
+            options.say(f"{source.name} has ended; its last bearing is served until Ctrl-C")
+            with contextlib.suppress(KeyboardInterrupt):
+                threading.Event().wait()
+
+
+def _announce(web: Any) -> None:
+    host = f"{socket.gethostname()}.local" if web.host in ("0.0.0.0", "::") else web.host
+    base = f"http://{f'[{host}]' if ':' in host else host}:{web.port}"
+    options.say(f"serving {base}/DOA_value.html, /doa.xml and /doa.json")
+    options.say(
+        "Only this computer can reach it. For a phone, add --host 0.0.0.0"
+        if web.is_private
+        else "On a phone in the same network, give the app this computer's address, which "
+        "`hostname -I` prints. There is no password"
+    )
+
+
+def _publisher(host: str, port: int) -> Any:
+    from gnuradio import zeromq
+
+    try:
+        sink = zeromq.pub_msg_sink(f"tcp://{host}:{port or '*'}", 100, True)
+    except RuntimeError as error:
+        raise OSError(f"cannot publish on port {port} of {host}: {error}") from None
+    options.say(f"publishing at {sink.last_endpoint()}")
+    return sink

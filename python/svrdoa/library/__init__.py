@@ -1,0 +1,1 @@
+"""Arrays, models, estimators, training and simulation on NumPy arrays, without flowgraphs."""

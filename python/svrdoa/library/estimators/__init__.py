@@ -1,0 +1,1 @@
+"""From covariances to directions, and from directions to tracks."""

@@ -1,0 +1,78 @@
+"""MUSIC and its relatives on NumPy arrays."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..angles import direction_cosines
+from ..arrays.array import Array
+from ..kernels import kernel
+from ..models.model import Model, native_tuning
+from .estimates import Estimates
+
+
+class Music:
+    """MUSIC on the ideal response of an Array, or on the learned one of a Model.
+
+    frequency: hertz; a Model has its own.
+    """
+
+    def __init__(self, array: Array | Model, frequency: float | None = None) -> None:
+        self._tuned = kernel.tuned_array(*native_tuning(array, frequency))
+
+    def estimate(self, covariances: ArrayLike, snapshots: float) -> Estimates:
+        """One direction per matrix of (..., N, N), each from `snapshots` independent samples."""
+        return Estimates(kernel.music(self._tuned, covariances, snapshots))
+
+    def estimate_all(
+        self, covariances: ArrayLike, snapshots: float, sources: int | None = None
+    ) -> Estimates:
+        """Several sources per matrix, the strongest first: (..., N, N) -> (..., room).
+
+        Without `sources` they are counted, and `found.valid.sum(-1)` is their number. There is
+        then room for N - 2, the most that N elements can find. Unused places are NaN. Coherent
+        sources, such as a signal and its echo, count as one.
+        """
+        most = self._multiple.most_sources()
+        if sources is not None and not 1 <= sources <= most:
+            raise ValueError(f"this array finds 1 to {most} sources, not {sources}")
+        counts = (0, most) if sources is None else (sources, sources)
+        return Estimates(self._multiple.estimate_all(self._tuned, covariances, snapshots, *counts))
+
+    @cached_property
+    def _multiple(self) -> Any:
+        return kernel.multiple_music(self._tuned)
+
+    def spectrum(
+        self,
+        covariances: ArrayLike,
+        azimuth: ArrayLike | None = None,
+        elevation: ArrayLike = 0.0,
+        *,
+        method: str = "music",
+        sources: int = 1,
+    ) -> np.ndarray:
+        """Linear spectra, (..., N, N) -> (..., *directions), where the angles broadcast.
+
+        By default the azimuth runs from 0 to 359. With a the unit-length response and E the
+        eigenvectors beyond the first `sources`, the methods are "music", 1 / |E^H a|^2;
+        "bartlett", a^H R a; and "capon", 1 / (a^H R^-1 a).
+        """
+        cosines = direction_cosines(np.arange(360) if azimuth is None else azimuth, elevation)
+        return kernel.spectrum(
+            self._tuned,
+            covariances,
+            spectrum_kind(method),
+            sources,
+            cosines[..., 0],
+            cosines[..., 1],
+        )
+
+
+def spectrum_kind(method: str) -> Any:
+    methods = kernel.spectrum_kind.__members__
+    if method not in methods:
+        raise ValueError(f"the method must be one of {tuple(methods)}, not {method!r}")
+    return methods[method]

@@ -1,0 +1,43 @@
+"""SVR-CFA on NumPy arrays."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..kernels import kernel
+from ..models.model import Model, native_tuning, require_model
+from .estimates import Estimates
+
+
+class SvrCfa:
+    """The azimuth by support vector regression, and the elevation in closed form.
+
+    frequency: hertz; by default the model's working frequency.
+    """
+
+    def __init__(self, model: Model, frequency: float | None = None) -> None:
+        self.model = require_model(model)
+        self._tuned = kernel.tuned_array(*native_tuning(model, frequency))
+        self._native = model.native()
+
+    def estimate(self, covariances: ArrayLike, snapshots: float) -> Estimates:
+        """One direction per matrix of (..., N, N), each from `snapshots` independent samples."""
+        return Estimates(self._native.from_matrices(self._tuned, covariances, snapshots))
+
+    def features(self, covariances: ArrayLike, snapshots: float) -> np.ndarray:
+        """The first half of `estimate`: (..., N, N) -> (..., model.feature_size).
+
+        The first N (N - 1) / 2 are z = g / |g|, where g holds the unwrapped phase of each
+        pair in the order (0, 1), (0, 2), ..., (1, 2), ....
+        """
+        return kernel.phase_features(self._tuned, covariances, snapshots)
+
+    def from_features(self, features: ArrayLike) -> Estimates:
+        """The second half of `estimate`."""
+        return Estimates(self._native.from_features(features))
+
+    def elevation(self, features: ArrayLike, azimuth: ArrayLike) -> np.ndarray:
+        """The closed form alone, in degrees: cos(elevation) = sum(g gamma) / sum(gamma^2).
+
+        gamma holds the phases of a source on the horizon at `azimuth`, one per feature vector.
+        """
+        return self._native.elevation(features, azimuth)

@@ -1,0 +1,42 @@
+"""Training SVR-CFA for an array."""
+
+from __future__ import annotations
+
+import warnings
+
+from ..arrays.array import Array
+from ..models.ideal import ideal_model
+from ..models.model import Model
+from .sweep import Sweep
+
+
+class SweepWarning(UserWarning):
+    """Something that a sweep shows to be wrong or missing."""
+
+
+def train(
+    array: Array, frequency: float, sweep: Sweep | None = None, *, solver: str = "sklearn"
+) -> Model:
+    """A model of the array, with `frequency` in hertz as its working frequency.
+
+    Without a sweep it is the ideal array, good wherever that is unambiguous. With one it is the
+    best of the ideal, the offset-only and the learned model at directions left out of the
+    training. `model.report` has their errors, and each of its notes is also a SweepWarning.
+
+    solver: "sklearn" or "cvxpy".
+    """
+    if not isinstance(array, Array):
+        raise TypeError(f"expected an Array, not {type(array).__name__}")
+    if sweep is None:
+        return ideal_model(array, frequency, solver)
+    if not isinstance(sweep, Sweep):
+        raise TypeError(f"expected a Sweep, not {type(sweep).__name__}")
+    from threadpoolctl import threadpool_limits
+
+    from .selection import learn
+
+    with threadpool_limits(1):  # threads only slow matrices this small
+        model = learn(array, frequency, sweep, solver)
+    for note in model.report.notes if model.report else []:
+        warnings.warn(note, SweepWarning, stacklevel=2)
+    return model

@@ -1,0 +1,1 @@
+"""A trained estimator, its parts and its file."""

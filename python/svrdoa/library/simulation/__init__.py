@@ -1,0 +1,1 @@
+"""Simulated sources on an array that may have faults."""

@@ -1,0 +1,187 @@
+"""Simulated sources and their live controls, shared by `Simulator` and `uca_source`."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays.array import Array
+from ..kernels import kernel
+from ..models.model import Model, native_tuning
+from .faults import Faults
+
+SIGNALS = ("noise", "tone")
+
+
+class Scene:
+    """Sources in white noise of power 1 per element.
+
+    Each source setting is one value for all, or a list with a value per source.
+
+    azimuth, elevation: degrees. snr_db: per element; -inf silences a source.
+    signal: "noise" (white, Gaussian) or "tone".
+    tone_offset: hertz from the centre; by default each tone has its own. Tones with the same
+        offset are coherent, as an echo is.
+    azimuth_rate, elevation_rate: degrees per second. The elevation turns back at 0 and 90.
+    sample_rate: hertz. seed: the same seed gives the same samples.
+    faults: what is wrong with the array.
+    """
+
+    def __init__(
+        self,
+        array: Array | Model,
+        frequency: float | None = None,
+        *,
+        azimuth: ArrayLike = 60.0,
+        elevation: ArrayLike = 0.0,
+        snr_db: ArrayLike = 20.0,
+        signal: ArrayLike = "noise",
+        tone_offset: ArrayLike | None = None,
+        azimuth_rate: ArrayLike = 0.0,
+        elevation_rate: ArrayLike = 0.0,
+        sample_rate: float = 1e6,
+        seed: int = 0,
+        faults: Faults | None = None,
+    ) -> None:
+        if not 0 <= operator.index(seed) < 2**64:
+            raise ValueError(f"the seed must be from 0 to 2**64 - 1, not {seed}")
+        native, frequency, mixing = _native_array(array, frequency, faults)
+        self._array, self._frequency, self._faults = array, frequency, faults
+        self._settings: dict[str, Any] = {
+            "azimuth": azimuth,
+            "elevation": elevation,
+            "snr_db": snr_db,
+            "signal": signal,
+            "tone_offset": tone_offset,
+            "azimuth_rate": azimuth_rate,
+            "elevation_rate": elevation_rate,
+            "sample_rate": sample_rate,
+        }
+        self._create(native, frequency, _emitters(**self._settings), sample_rate, seed, mixing)
+
+    # What a subclass provides, in the kernels' terms.
+    _create: Any
+    _emitters: Any
+    _set_emitters: Any
+    _set_array: Any
+    _set_sample_rate: Any
+
+    def update(self, **changes: Any) -> None:
+        """Change source settings together, as a new number of sources needs.
+
+        A moving source goes on from where it is, unless its angle is given a new value.
+        """
+        settings = self._settings | changes
+        emitters = _emitters(**settings)
+        for angle in ("azimuth", "elevation"):
+            if np.array_equal(settings[angle], self._settings[angle]):
+                for new, old in zip(emitters, self._emitters(), strict=False):
+                    setattr(new, angle, getattr(old, angle))
+                    if angle == "elevation" and _same_swing(settings, self._settings):
+                        new.elevation_rate = old.elevation_rate
+        self._set_emitters(emitters)
+        if settings["sample_rate"] != self._settings["sample_rate"]:
+            self._set_sample_rate(settings["sample_rate"])
+        self._settings = settings
+
+    def _place(self, angle: str, degrees: ArrayLike) -> None:
+        """Put the sources at an angle, even at the one that they have since moved from."""
+        before = self._settings
+        self._settings = before | {angle: None}
+        try:
+            self.update(**{angle: degrees})
+        except ValueError:
+            self._settings = before
+            raise
+
+    def set_azimuth(self, azimuth: ArrayLike) -> None:
+        self._place("azimuth", azimuth)
+
+    def set_elevation(self, elevation: ArrayLike) -> None:
+        self._place("elevation", elevation)
+
+    def set_snr_db(self, snr_db: ArrayLike) -> None:
+        self.update(snr_db=snr_db)
+
+    def set_signal(self, signal: ArrayLike) -> None:
+        self.update(signal=signal)
+
+    def set_tone_offset(self, tone_offset: ArrayLike | None) -> None:
+        self.update(tone_offset=tone_offset)
+
+    def set_azimuth_rate(self, azimuth_rate: ArrayLike) -> None:
+        self.update(azimuth_rate=azimuth_rate)
+
+    def set_elevation_rate(self, elevation_rate: ArrayLike) -> None:
+        self.update(elevation_rate=elevation_rate)
+
+    def set_sample_rate(self, sample_rate: float) -> None:
+        self.update(sample_rate=sample_rate)
+
+    def set_array(self, array: Array | Model, frequency: float | None = None) -> None:
+        """Another array with the same number of elements."""
+        self._change_array(array, self._frequency if frequency is None else frequency, self._faults)
+
+    def set_faults(self, faults: Faults | None) -> None:
+        self._change_array(self._array, self._frequency, faults)
+
+    def _change_array(self, array: Array | Model, frequency: float, faults: Faults | None) -> None:
+        self._set_array(*_native_array(array, frequency, faults))
+        self._array, self._frequency, self._faults = array, frequency, faults
+
+    def set_frequency(self, frequency: float) -> None:
+        self.set_array(self._array, frequency)
+
+    def angles(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each source's azimuth and elevation at the next sample, in degrees."""
+        moved = self._emitters()
+        return np.array([s.azimuth for s in moved]), np.array([s.elevation for s in moved])
+
+
+def _native_array(
+    array: Array | Model, frequency: float | None, faults: Faults | None
+) -> tuple[Any, float, list[complex]]:
+    """The elements, the frequency and the mixing matrix, as the kernels take them."""
+    native, frequency = native_tuning(array, frequency)
+    if faults is None:
+        return native, frequency, []
+    faulty, mixing = faults.native(array if isinstance(array, Array) else array.array)
+    if isinstance(array, Array) or array.learned is None:
+        native = faulty
+    elif np.any(faults.position_m) or faults.pattern:
+        raise ValueError("a learned model has its own positions and patterns")
+    return native, frequency, mixing.ravel().tolist()
+
+
+def _same_swing(new: dict[str, Any], old: dict[str, Any]) -> bool:
+    return all(np.array_equal(new[name], old[name]) for name in ("elevation_rate", "sample_rate"))
+
+
+def _emitters(sample_rate: float, **settings: Any) -> list[Any]:
+    if not 0 < sample_rate < np.inf:
+        raise ValueError(f"the sample rate must be positive, not {sample_rate}")
+    lists = {name: np.ravel(value) for name, value in settings.items()}
+    lengths = {name: len(values) for name, values in lists.items() if len(values) != 1}
+    if len(set(lengths.values())) > 1:
+        raise ValueError(f"give one value, or one for each source; the lengths are {lengths}")
+    emitters = []
+    for index in range(max(lengths.values(), default=1)):
+        own = {name: values[index % len(values)] for name, values in lists.items()}
+        if own["signal"] not in SIGNALS:
+            raise ValueError(f"the signal must be one of {SIGNALS}, not '{own['signal']}'")
+        source = kernel.emitter()
+        source.azimuth = float(own["azimuth"])
+        source.elevation = float(own["elevation"])
+        source.snr_db = float(own["snr_db"])
+        source.tone = own["signal"] == "tone"
+        # Steps of the golden ratio keep any number of tones apart.
+        spread = 0.8 * ((0.6 + 0.618034 * index) % 1) - 0.4
+        offset = own["tone_offset"]
+        source.tone_offset = spread if offset is None else float(offset) / sample_rate
+        source.azimuth_rate = float(own["azimuth_rate"]) / sample_rate
+        source.elevation_rate = float(own["elevation_rate"]) / sample_rate
+        emitters.append(source)
+    return emitters

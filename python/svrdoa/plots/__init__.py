@@ -1,0 +1,1 @@
+"""The pictures that the command saves, and the colours that the windows share with them."""

@@ -1,0 +1,203 @@
+"""Settles the array, the frequency and the rate from an input and the options."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..blocks.recording_source import recording_source
+from ..formats.geometry import parse_array
+from ..formats.opening import open_recording
+from ..formats.recording import Recording
+from ..formats.whereabouts import Whereabouts
+from ..library.arrays.array import SPEED_OF_LIGHT, Array
+from ..library.models.model import Model
+
+
+@dataclass(frozen=True)
+class Input:
+    """A recording, or a radio that is running.
+
+    array: None only where it was not needed. frequency: of the first samples, in hertz.
+    files: all that it reads. radio: its source block. duration: seconds to take from the radio.
+    """
+
+    name: str
+    channels: int
+    array: Array | None
+    model: Model | None
+    frequency: float
+    sample_rate: float | None
+    files: list[Any] = field(default_factory=list)
+    recording: Recording | None = None
+    radio: Any = None
+    duration: float | None = None
+    heading: float | None = None
+    place: tuple[float, float] | None = None
+
+    @property
+    def layout(self) -> Model | Array:
+        layout = self.model or self.array
+        if layout is None:
+            raise ValueError(f"{self.name} does not say where its elements are: give --array")
+        return layout
+
+    @property
+    def stored(self) -> Recording:
+        if self.recording is None:
+            raise ValueError(
+                f"{self.name} is a radio, and this needs a recording: use svrdoa record"
+            )
+        return self.recording
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether it would run as fast as it can, which a radio does not."""
+        return "://" not in self.name
+
+    def rate_for(self, purpose: str) -> float:
+        if self.sample_rate is None:
+            raise ValueError(
+                f"{purpose} needs a sample rate, and {self.name} has none: give --rate"
+            )
+        return self.sample_rate
+
+    def whereabouts(self) -> Whereabouts:
+        if self.recording is None:
+            return Whereabouts.fixed(self.place, self.heading)
+        return Whereabouts(self.recording.segments, self.recording.track_by_sample())
+
+    def source(self, repeat: bool = False) -> Any:
+        return recording_source(self.recording, repeat=repeat) if self.recording else self.radio
+
+
+def open_input(
+    inputs: tuple[str, ...],
+    array: str | None = None,
+    model: Path | None = None,
+    frequency: float | None = None,
+    rate: float | None = None,
+    wave_speed: float | None = None,
+    duration: float | None = None,
+    raw_datatype: str | None = None,
+    heading: float | None = None,
+    place: tuple[float, float] | None = None,
+    gain: str | None = None,
+    channels: int | None = None,
+) -> Input:
+    loaded = Model.load(model) if model else None
+    speed = wave_speed or (loaded.array.wave_speed if loaded else SPEED_OF_LIGHT)
+    typed = parse_array(array, speed) if array else None
+    if "://" in inputs[0]:
+        from .radios import open_radio
+
+        if len(inputs) > 1:
+            raise ValueError("give one radio")
+        layout = _checked_array(inputs[0], typed, loaded, None)
+        count = layout.elements if layout else channels
+        radio, frequency, rate = open_radio(inputs[0], count, frequency, rate, gain, duration)
+        count = radio.output_signature().max_streams()
+        return Input(
+            inputs[0],
+            count,
+            layout,
+            loaded,
+            frequency,
+            rate,
+            [array, model],
+            None,
+            radio,
+            duration,
+            heading,
+            place,
+        )
+
+    recording = open_recording(inputs, raw_datatype)
+    if not recording.count:
+        raise ValueError(f"{recording.name} holds no samples from the antennas")
+    files = [*inputs, *{part.path for s in recording.segments for part in s.parts}, array, model]
+    recording = _with_frequency(_with_rate(recording, rate, duration), frequency, loaded)
+    recording = _standing(recording, place, heading)
+    if typed is None and recording.positions is not None:
+        typed = Array(recording.positions, speed)
+    layout = _checked_array(recording.name, typed, loaded, recording.channels)
+    frequency = recording.segments[0].frequency or 0.0
+    return Input(
+        recording.name,
+        recording.channels,
+        layout,
+        loaded,
+        frequency,
+        recording.sample_rate,
+        files,
+        recording,
+    )
+
+
+def _standing(
+    recording: Recording, place: tuple[float, float] | None, heading: float | None
+) -> Recording:
+    """With what was typed in place of the file's own."""
+    track = None if recording.track is None else recording.track.copy()
+    segments = recording.segments
+    if place is not None:
+        segments = [replace(segment, place=place) for segment in segments]
+    if heading is not None:
+        segments = [replace(segment, heading=heading) for segment in segments]
+    if track is not None:
+        track[:, 1:3] = place or track[:, 1:3]
+        track[:, 3] = track[:, 3] if heading is None else heading
+    return replace(recording, segments=segments, track=track)
+
+
+def _with_rate(recording: Recording, rate: float | None, duration: float | None) -> Recording:
+    if rate is not None:
+        recording = replace(recording, sample_rate=rate)
+    if duration is None:
+        return recording
+    if recording.sample_rate is None:
+        raise ValueError(
+            f"--duration needs a sample rate, and {recording.name} has none: give --rate"
+        )
+    first = recording.segments[0].sample
+    return recording.between(first, first + max(round(duration * recording.sample_rate), 1))
+
+
+def _with_frequency(
+    recording: Recording, frequency: float | None, model: Model | None
+) -> Recording:
+    stated = {segment.frequency for segment in recording.segments}
+    if frequency is None and None in stated:
+        known = [each for each in stated if each is not None]
+        if len(known) > 1 or not (known or model):
+            raise ValueError(
+                f"{recording.name} does not state the frequency of all its samples: "
+                "give --frequency"
+            )
+        frequency = model.frequency if model and not known else known[0]
+    return recording if frequency is None else recording.tuned_to(frequency)
+
+
+def _checked_array(
+    name: str, array: Array | None, model: Model | None, channels: int | None
+) -> Array | None:
+    for kind, own in (("array", array), ("model", model)):
+        if own is not None and channels not in (None, own.elements):
+            raise ValueError(
+                f"{name} has {channels} channels, but the {kind} has {own.elements} elements"
+            )
+    if model is None or array is None:
+        return model.array if model else array
+    known = [model.array, *([model.learned.wired] if model.learned else [])]
+    if not any(_alike(array, each) for each in known):
+        raise ValueError(f"the model is for another array: its elements are not where {name}'s are")
+    return array
+
+
+def _alike(first: Array, second: Array) -> bool:
+    return (first.elements, first.wave_speed) == (second.elements, second.wave_speed) and bool(
+        np.abs(first.centred_positions - second.centred_positions).max() <= 0.02 * first.aperture
+    )
