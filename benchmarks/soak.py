@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from gnuradio import gr, svrdoa
-from gnuradio.svrdoa.blocks.direction_finder import connect_channels
+from gnuradio.svrdoa.blocks.chain import connect_channels
 from gnuradio.svrdoa.blocks.record_sink import record_sink
 
 AZIMUTH, FREQUENCIES = 60.0, (433.92e6, 330e6, 560e6)

@@ -61,11 +61,11 @@ templates:
   callbacks:
   - |-
     % if layout == 'kraken':
-    self.set_${id}(svrdoa.Array.kraken(${radius}))
+    with svrdoa.companion.refusals_logged(): self.set_${id}(svrdoa.Array.kraken(${radius}))
     % elif layout == 'uca':
-    self.set_${id}(svrdoa.Array.uca(${elements}, ${radius}, ${clockwise}, ${wave_speed}))
+    with svrdoa.companion.refusals_logged(): self.set_${id}(svrdoa.Array.uca(${elements}, ${radius}, ${clockwise}, ${wave_speed}))
     % else:
-    self.set_${id}(svrdoa.Array(${positions}, ${wave_speed}))
+    with svrdoa.companion.refusals_logged(): self.set_${id}(svrdoa.Array(${positions}, ${wave_speed}))
     % endif
 
 documentation: |-

@@ -17,18 +17,23 @@ parameters:
   dtype: int
   default: '64'
 - id: sample_rate
-  label: Sample Rate If Untagged
+  label: 'Sample Rate (0: from tags)'
   dtype: real
   default: '0'
   hide: part
 
 inputs:
-- {domain: stream, dtype: complex, multiplicity: '${ model.elements }'}
+- domain: stream
+  dtype: complex
+  # Fewer ports would delete wires, so there are the most while the number is unknown.
+  multiplicity: ${ getattr(model, 'elements', 64) }
+  optional: ${ not hasattr(model, 'elements') }
 
 outputs:
 - {label: power, domain: stream, dtype: float, vlen: '${ bins }', optional: true}
 - {label: azimuth, domain: stream, dtype: float, vlen: '${ bins }', optional: true}
 - {label: elevation, domain: stream, dtype: float, vlen: '${ bins }', optional: true}
+- {id: doa, domain: message, optional: true}
 - {id: emitters, domain: message, optional: true}
 
 asserts:
@@ -39,12 +44,17 @@ asserts:
 templates:
   imports: from gnuradio import svrdoa
   make: svrdoa.band_scanner(${model}, ${sample_rate} or None, ${bins}, ${snapshots})
+  callbacks:
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_model(${model})
+  - >-
+    with svrdoa.companion.refusals_logged(): ${sample_rate} and self.${id}.set_sample_rate(${sample_rate})
 
 documentation: |-
   Finds a direction for every bin of the band, and groups the bins into emitters. Model is the ID of an SVR-CFA Model.
 
-  Each window gives a vector on each stream, from the lowest frequency on. An angle is NaN where there is no signal. Connect the streams from the top.
+  Each window gives a vector on each stream, from the lowest frequency on. An angle is NaN where there is no signal.
 
-  Once a second the emitters port carries all that were seen so far, each with its frequency, bandwidth, power, angles, and first and last time.
+  Once a second the emitters port carries all that were seen so far, each with its frequency, bandwidth, power, angles, and first and last time. The doa port carries a message for each that was heard in that second. Either can feed a Geotagger.
 
 file_format: 1

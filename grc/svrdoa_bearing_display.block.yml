@@ -38,7 +38,8 @@ templates:
     ${win} = self.${id}.widget
     ${gui_hint() % win}
   callbacks:
-  - set_heading(${heading})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_heading(${heading})
 
 documentation: |-
   Shows doa messages: a compass with the 95% wedge and a fading trail, a sky plot, and the bearing against time.

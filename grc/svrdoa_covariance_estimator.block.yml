@@ -21,7 +21,9 @@ parameters:
 inputs:
 - domain: stream
   dtype: complex
-  multiplicity: ${ channels }
+  # Fewer ports would delete wires, so there are the most while the number is unknown.
+  multiplicity: ${ channels or 64 }
+  optional: ${ not channels }
 
 outputs:
 - domain: stream
@@ -37,7 +39,8 @@ templates:
   imports: from gnuradio import svrdoa
   make: svrdoa.covariance_estimator(${channels}, ${snapshots}, ${overlap})
   callbacks:
-  - set_window(${snapshots}, ${overlap})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_window(${snapshots}, ${overlap})
 
 documentation: |-
   Gives one covariance matrix per window. Item i * N + j is the mean of x_i conj(x_j).

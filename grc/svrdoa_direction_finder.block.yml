@@ -32,7 +32,7 @@ parameters:
   dtype: file_open
   hide: ${ 'none' if calibration else 'part' }
 - id: sample_rate
-  label: Sample Rate If Untagged
+  label: 'Sample Rate (0: from tags)'
   dtype: real
   default: '0'
   hide: part
@@ -58,7 +58,11 @@ parameters:
   hide: part
 
 inputs:
-- {domain: stream, dtype: complex, multiplicity: '${ model.elements }'}
+- domain: stream
+  dtype: complex
+  # Fewer ports would delete wires, so there are the most while the number is unknown.
+  multiplicity: ${ getattr(model, 'elements', 64) }
+  optional: ${ not hasattr(model, 'elements') }
 - {id: retune, domain: message, optional: true}
 
 outputs:
@@ -80,10 +84,22 @@ templates:
         calibration=${calibration} or None, settling=${settling}, remove_dc=${remove_dc},
         message_rate=${message_rate}, spectrum=${spectrum})
   callbacks:
-  - set_model(${model})
-  - set_channel(${offset}, ${bandwidth})
-  - set_snapshots(${snapshots} or None)
-  - set_message_rate(${message_rate})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_model(${model}, strict=False)
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_bandwidth(${bandwidth})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_offset(${offset})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_snapshots(${snapshots} or None)
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_message_rate(${message_rate})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_settling(${settling})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_remove_dc(${remove_dc})
+  - >-
+    with svrdoa.companion.refusals_logged(): ${sample_rate} and self.${id}.set_sample_rate(${sample_rate})
 
 documentation: |-
   The whole chain: channel selection, calibration, covariance and the estimator. Model is the ID of an SVR-CFA Model.
@@ -92,9 +108,9 @@ documentation: |-
 
   Snapshots: 0 chooses 1024, or about 10 ms of a narrow channel.
 
-  The frequency and the sample rate come from the stream's tags. A retune or a gap restarts the window, after the settling time. The retune port takes a frequency, or a dictionary with any of freq, offset and bandwidth.
+  The frequency and the sample rate come from the stream's tags. After a stock decimator, give the sample rate here, since it leaves the tag stale. A retune or a gap restarts the window, after the settling time. The retune port takes a frequency, or a dictionary with any of freq, offset and bandwidth.
 
-  Remove DC keeps a receiver's DC spike from being a source. It also removes a steady carrier at the very centre, so tune a little to one side.
+  Remove DC keeps a receiver's DC spike from being a source. A carrier a few hertz from the centre stays; one exactly at the centre goes.
 
   The outputs are those of SVR-CFA Sink. MUSIC Spectrum adds a third, for a Bearing Display.
 

@@ -36,8 +36,10 @@ templates:
   imports: from gnuradio import svrdoa
   make: svrdoa.geotagger(${place}, ${heading}, ${gpsd} or None, ${station})
   callbacks:
-  - set_place(${place})
-  - set_heading(${heading})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_place(${place})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_heading(${heading})
 
 documentation: |-
   Adds the station's place, its heading and the compass bearing to each doa message.

@@ -23,7 +23,11 @@ parameters:
   hide: part
 
 outputs:
-- {domain: stream, dtype: complex, multiplicity: '${ channels }'}
+- domain: stream
+  dtype: complex
+  # Fewer ports would delete wires, so there are the most while the number is unknown.
+  multiplicity: ${ channels or 64 }
+  optional: ${ not channels }
 
 asserts:
 - ${ address.startswith(('kraken://', 'heimdall://')) }
@@ -35,8 +39,10 @@ templates:
   imports: from gnuradio import svrdoa
   make: svrdoa.kraken_source(${address}, ${frequency}, ${gain}, ${channels})
   callbacks:
-  - set_frequency(${frequency})
-  - set_gain(${gain})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_frequency(${frequency})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_gain(${gain})
 
 documentation: |-
   The calibrated antenna channels of a KrakenSDR. The address is kraken://HOST[:PORT] for the second-generation server, or heimdall://HOST[:PORT] for the first.

@@ -41,18 +41,18 @@ templates:
   callbacks:
   - |-
     % if origin == 'ideal':
-    self.set_${id}(svrdoa.train(${array}, ${frequency}))
+    with svrdoa.companion.refusals_logged(): self.set_${id}(svrdoa.companion.ideal_model_anywhere(${array}, ${frequency}))
     % else:
-    self.set_${id}(svrdoa.Model.load(${path}))
+    with svrdoa.companion.refusals_logged(): self.set_${id}(svrdoa.Model.load(${path}))
     % endif
 
 documentation: |-
-  The trained estimator. Give this variable's ID to Phase Features and SVR-CFA Sink.
+  The trained estimator. Give this variable's ID to the blocks that ask for a model.
 
   Ideal array: trained in a few milliseconds when the flowgraph starts. Array is the ID of an Antenna Array.
 
   From a file: a model of your own array, from `svrdoa train`.
 
-  The frequency is the one to start at. An rx_freq tag on the stream moves it.
+  The frequency is the one to start at. An rx_freq tag on the stream moves it. While the flowgraph runs, a frequency or a radius at which the array cannot work stops the bearings, and the log says why.
 
 file_format: 1

@@ -63,15 +63,19 @@ templates:
   make: |-
     svrdoa.music_doa(${array}, ${frequency}, ${spectrum_points}, ${message_rate}, ${snapshots})
     self.${id}.set_spectrum('${spectrum}', ${sources})
+    svrdoa.companion.fill_gaps(self, self.${id}, [0, 1])
   callbacks:
-  - set_spectrum('${spectrum}', ${sources})
-  - set_array(${array}, ${frequency})
-  - set_message_rate(${message_rate})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_spectrum('${spectrum}', ${sources})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_array(${array}, ${frequency}, strict=False)
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_message_rate(${message_rate})
 
 documentation: |-
   Finds both angles from each covariance matrix by MUSIC, the reference method. Given a model, it uses the learned response.
 
-  Its azimuth, elevation and doa ports are those of SVR-CFA Sink. Connect the streams from the top.
+  Its azimuth, elevation and doa ports are those of SVR-CFA Sink.
 
   The spectrum runs round the azimuth from 0 degrees, at the elevation found, in dB below its peak. It is computed only while it is connected.
 

@@ -36,11 +36,19 @@ parameters:
   hide: part
 
 inputs:
-- {domain: stream, dtype: complex, multiplicity: '${ array.elements }'}
+- domain: stream
+  dtype: complex
+  # Fewer ports would delete wires, so there are the most while the number is unknown.
+  multiplicity: ${ getattr(array, 'elements', 64) }
+  optional: ${ not hasattr(array, 'elements') }
 - {id: calibrate, domain: message, optional: true}
 
 outputs:
-- {domain: stream, dtype: complex, multiplicity: '${ array.elements }'}
+- domain: stream
+  dtype: complex
+  # Fewer ports would delete wires, so there are the most while the number is unknown.
+  multiplicity: ${ getattr(array, 'elements', 64) }
+  optional: ${ not hasattr(array, 'elements') }
 
 asserts:
 - ${ 512 <= samples <= 4194304 }
@@ -53,7 +61,8 @@ templates:
         elevation=${elevation}, samples=${samples}, save_as=${save_as} or None,
         repeatable=${repeatable})
   callbacks:
-  - set_direction(${azimuth}, ${elevation})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_direction(${azimuth}, ${elevation})
 
 documentation: |-
   Undoes each channel's gain, phase and delay. Without a file it measures the first samples. Any message on the calibrate port measures again.

@@ -31,7 +31,8 @@ templates:
   imports: from gnuradio import svrdoa
   make: svrdoa.phase_features(${model}, ${snapshots})
   callbacks:
-  - set_model(${model})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_model(${model}, strict=False)
 
 documentation: |-
   Turns each covariance matrix into the feature vector that SVR-CFA Sink takes.

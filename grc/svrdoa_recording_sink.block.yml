@@ -33,7 +33,11 @@ parameters:
   hide: part
 
 inputs:
-- {domain: stream, dtype: complex, multiplicity: '${ array.elements }'}
+- domain: stream
+  dtype: complex
+  # Fewer ports would delete wires, so there are the most while the number is unknown.
+  multiplicity: ${ getattr(array, 'elements', 64) }
+  optional: ${ not hasattr(array, 'elements') }
 
 asserts:
 - ${ len(path) > 0 }

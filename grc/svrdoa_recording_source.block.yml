@@ -17,7 +17,11 @@ parameters:
   default: 'False'
 
 outputs:
-- {domain: stream, dtype: complex, multiplicity: '${ channels }'}
+- domain: stream
+  dtype: complex
+  # Fewer ports would delete wires, so there are the most while the number is unknown.
+  multiplicity: ${ channels or 64 }
+  optional: ${ not channels }
 
 asserts:
 - ${ 1 <= channels <= 64 }

@@ -29,17 +29,21 @@ asserts:
 
 templates:
   imports: from gnuradio import svrdoa
-  make: svrdoa.svr_cfa_sink(${model}, ${message_rate})
+  make: |-
+    svrdoa.svr_cfa_sink(${model}, ${message_rate})
+    svrdoa.companion.fill_gaps(self, self.${id}, [0])
   callbacks:
-  - set_model(${model})
-  - set_message_rate(${message_rate})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_model(${model})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_message_rate(${message_rate})
 
 documentation: |-
   Finds the azimuth by support vector regression, and the elevation in closed form.
 
   Model is the one that Phase Features has.
 
-  The streams carry each window's angles in degrees, and NaN where there was no signal. A source straight overhead has no azimuth. Connect them from the top: elevation needs azimuth connected too.
+  The streams carry each window's angles in degrees, and NaN where there was no signal. A source straight overhead has no azimuth.
 
   The doa message sums up the windows since the last one, with error bars.
 

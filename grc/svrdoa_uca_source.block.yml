@@ -101,7 +101,9 @@ parameters:
 outputs:
 - domain: stream
   dtype: complex
-  multiplicity: ${ array.elements }
+  # Fewer ports would delete wires, so there are the most while the number is unknown.
+  multiplicity: ${ getattr(array, 'elements', 64) }
+  optional: ${ not hasattr(array, 'elements') }
 
 asserts:
 - ${ frequency > 0 }
@@ -119,10 +121,12 @@ templates:
         azimuth_rate=${azimuth_rate}, elevation_rate=${elevation_rate},
         faults=svrdoa.Faults(${gain_db}, ${phase_deg}, ${position_m}, ${coupling}, ${pattern}, ${dead}, ${fault_seed}))
   callbacks:
-  - set_faults(svrdoa.Faults(${gain_db}, ${phase_deg}, ${position_m}, ${coupling}, ${pattern}, ${dead}, ${fault_seed}))
-  - set_array(${array}, ${frequency})
   - >-
-    update(**{'sample_rate': ${sample_rate}, 'azimuth': ${azimuth}, 'elevation': ${elevation},
+    with svrdoa.companion.refusals_logged(): self.${id}.set_faults(svrdoa.Faults(${gain_db}, ${phase_deg}, ${position_m}, ${coupling}, ${pattern}, ${dead}, ${fault_seed}))
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_array(${array}, ${frequency})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.update(**{'sample_rate': ${sample_rate}, 'azimuth': ${azimuth}, 'elevation': ${elevation},
     'snr_db': ${snr_db}, 'signal': ${signal}, 'tone_offset': ${tone_offset},
     'azimuth_rate': ${azimuth_rate}, 'elevation_rate': ${elevation_rate}})
 

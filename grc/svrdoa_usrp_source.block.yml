@@ -42,7 +42,11 @@ parameters:
   hide: part
 
 outputs:
-- {domain: stream, dtype: complex, multiplicity: '${ channels }'}
+- domain: stream
+  dtype: complex
+  # Fewer ports would delete wires, so there are the most while the number is unknown.
+  multiplicity: ${ channels or 64 }
+  optional: ${ not channels }
 
 asserts:
 - ${ frequency > 0 and sample_rate > 0 }
@@ -56,8 +60,10 @@ templates:
         subdevice=${subdevice}, antenna=${antenna}, clock=${clock},
         share_oscillators=${share_oscillators})
   callbacks:
-  - set_frequency(${frequency})
-  - set_gain(${gain})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_frequency(${frequency})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_gain(${gain})
 
 documentation: |-
   The channels of one or several USRPs, on one clock and tuned at one instant. Several devices need a shared 10 MHz and PPS.

@@ -39,8 +39,10 @@ templates:
     ${win} = self.${id}.widget
     ${gui_hint() % win}
   callbacks:
-  - set_bandwidth(${bandwidth})
-  - set_heading(${heading})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_bandwidth(${bandwidth})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_heading(${heading})
 
 documentation: |-
   Shows a Band Scanner's waterfall. The hue is the bearing, or the azimuth where there is no heading, and the brightness is the power.

@@ -1,20 +1,25 @@
 list(APPEND svrdoa_sources
-    band_estimator.cc
-    band_scanner_impl.cc
-    band_spectra.cc
+    band_estimator_impl.cc
+    bin_covariance_estimator_impl.cc
     channel_corrector_impl.cc
-    channel_filter.cc
+    channel_selector_impl.cc
     covariance_estimator_impl.cc
-    emitter_tracker.cc
-    estimator_base.cc
     music_doa_impl.cc
-    output_batch.cc
     phase_features_impl.cc
-    sightings.cc
-    stream_facts.cc
-    summary.cc
+    stages/band_spectra.cc
+    stages/channel_filter.cc
+    stages/channel_pipeline.cc
+    stages/estimator_base.cc
+    stages/selecting_block.cc
+    stages/selection.cc
+    stages/track_reporter.cc
+    stages/tuner.cc
+    stream/output_batch.cc
+    stream/scheduler.cc
+    stream/stream_facts.cc
+    svr_cfa_doa_impl.cc
     svr_cfa_sink_impl.cc
-    tuner.cc
+    tracker_impl.cc
     uca_source_impl.cc
 )
 set(svrdoa_sources "${svrdoa_sources}" PARENT_SCOPE)
@@ -28,6 +33,7 @@ target_link_libraries(gnuradio-svrdoa
 )
 target_include_directories(gnuradio-svrdoa
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+    PRIVATE .
 )
 set_target_properties(gnuradio-svrdoa PROPERTIES DEFINE_SYMBOL gnuradio_svrdoa_EXPORTS)
 

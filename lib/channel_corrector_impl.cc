@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/channel_corrector.h>
 #include "kernel/require.h"
-#include "stream_facts.h"
+#include "stream/scheduler.h"
+#include "stream/stream_facts.h"
 #include <gnuradio/svrdoa/kernel/delay_line.h>
 #include <algorithm>
 #include <mutex>
@@ -11,15 +12,18 @@ namespace gr::svrdoa
 namespace
 {
 
-constexpr double same_frequency = 1e3; // Hz; a KrakenSDR reports no finer
-constexpr double negligible_delay =
-    2e-3; // samples; a third of a degree at the band's edge
+// In samples; a third of a degree at the band's edge.
+constexpr double negligible_delay = 2e-3;
+constexpr size_t least_capture = 512;
 const std::string calibrated = "calibrated";
 
-std::vector<kernel::delay_line> lines_for(const correction& known, double sample_rate)
+std::vector<kernel::delay_line> lines_for(const correction& known,
+                                          const stream_facts& facts)
 {
-    const double ratio = sample_rate / known.sample_rate,
-                 scale = std::isnan(ratio) ? 1 : ratio;
+    // A correction without a rate counts its delays in the receiver's samples.
+    const double ratio = facts.rate() / known.sample_rate;
+    const double scale = std::isnan(ratio) ? 1 / facts.decimation() : ratio;
+    const double cycles = facts.offset() ? facts.offset() / facts.rate() : 0;
     const auto [earliest, latest] =
         std::minmax_element(known.delays.begin(), known.delays.end());
     const bool aligned = (*latest - *earliest) * scale < negligible_delay;
@@ -27,7 +31,10 @@ std::vector<kernel::delay_line> lines_for(const correction& known, double sample
     for (size_t n = 0; n < known.gains.size(); ++n) {
         const double wait =
             (*latest - known.delays[n]) * scale + kernel::delay_line::reach;
-        lines.emplace_back(1.0f / known.gains[n], aligned ? 0 : std::min(wait, 1e6));
+        // Away from the receiver's centre a delay is a phase too.
+        const gr_complex turn(
+            std::polar(1.0, 2 * M_PI * cycles * known.delays[n] * scale));
+        lines.emplace_back(turn / known.gains[n], aligned ? 0 : std::min(wait, 1e6));
     }
     return lines;
 }
@@ -57,22 +64,30 @@ public:
     void recalibrate() override
     {
         const std::lock_guard lock(d_mutex);
-        d_capture.resize(d_channels * d_length);
+        d_capturing = true;
         d_captured = 0;
     }
 
     std::string status() const override
     {
         const std::lock_guard lock(d_mutex);
-        return current_status();
+        const std::string reason = obstacle();
+        if (!reason.empty())
+            return reason;
+        if (d_started && std::isnan(centre()) && !std::isnan(d_known->frequency))
+            return calibrated +
+                   ", but the stream does not say if it is at that frequency";
+        return calibrated;
     }
 
     bool start() override
     {
         const std::lock_guard lock(d_mutex);
-        if (nitems_read(0) == 0 && std::exchange(d_has_run, true)) {
-            d_disturbed = true;
-            d_facts = {};
+        if (nitems_read(0) == 0) {
+            d_disturbed |= d_runs.is_new_run(*this) && d_started;
+            d_facts.rewind();
+            d_captured = 0;
+            d_tagged_for = NAN;
         }
         return true;
     }
@@ -83,18 +98,22 @@ public:
     {
         const std::lock_guard lock(d_mutex);
         const auto on_items = [&](size_t index, size_t count) {
+            catch_up();
             const size_t taken =
-                d_capture.empty() ? 0 : capture(input_items, index, count);
-            const std::string now = current_status();
-            if (std::exchange(d_reported, now) != now && now != calibrated)
-                d_logger->warn("no bearings: {}", now);
+                d_capturing ? capture_from(input_items, index, count) : 0;
+            const std::string reason = obstacle();
+            if (std::exchange(d_reported, reason) != reason && !reason.empty())
+                d_logger->warn("no bearings: {}", reason);
+            const size_t silent = reason.empty() ? taken : count;
             for (size_t n = 0; n < d_channels; ++n) {
                 const auto* in = static_cast<const gr_complex*>(input_items[n]) + index;
                 auto* out = static_cast<gr_complex*>(output_items[n]) + index;
-                std::fill_n(out, now == calibrated ? taken : count, gr_complex());
-                if (now == calibrated)
-                    d_lines[n].process(in + taken, count - taken, out + taken);
+                std::fill_n(out, silent, gr_complex());
+                if (silent < count)
+                    d_lines[n].process(in + silent, count - silent, out + silent);
             }
+            if (silent < count && std::isnan(centre()))
+                tag_frequency(nitems_written(0) + index + silent);
         };
         walk_stream(
             *this,
@@ -114,57 +133,83 @@ private:
                         known.gains.size(),
                         " channels, not ",
                         d_channels);
-        d_lines = lines_for(known, d_facts.rate);
+        d_lines = lines_for(known, d_facts);
         d_known = known;
         d_disturbed = false;
     }
+
+    double centre() const { return d_facts.frequency.value() - d_facts.offset(); }
 
     void read(const gr::tag_t& tag)
     {
         if (tag.key == keys::phase_epoch && pmt::is_symbol(tag.value))
             d_epoch = pmt::symbol_to_string(tag.value);
-        const double frequency = d_facts.frequency;
-        if (d_facts.read(tag) != stream_facts::news::change)
+        d_changed |= d_facts.read(tag) == stream_facts::tag_effect::change;
+    }
+
+    //! After all the tags of one sample, which describe it only together.
+    void catch_up()
+    {
+        d_started = true;
+        if (!std::exchange(d_changed, false))
             return;
         d_captured = 0;
-        d_disturbed |= std::abs(d_facts.frequency - frequency) > same_frequency;
-        if (tag.key == keys::rate && d_known)
-            d_lines = lines_for(*d_known, d_facts.rate);
+        d_disturbed |=
+            std::abs(centre() - std::exchange(d_centre, centre())) > same_frequency;
+        d_disturbed |= d_facts.retunes > std::exchange(d_retunes, d_facts.retunes);
+        if (d_known)
+            d_lines = lines_for(*d_known, d_facts);
+    }
+
+    void tag_frequency(uint64_t item)
+    {
+        const double frequency = d_known->frequency;
+        if (!std::isnan(frequency) && std::exchange(d_tagged_for, frequency) != frequency)
+            for (size_t n = 0; n < d_channels; ++n)
+                add_item_tag(n, item, keys::calibrated_for, pmt::from_double(frequency));
     }
 
     //! Returns how many of the samples it took.
-    size_t capture(const gr_vector_const_void_star& inputs, size_t index, size_t count)
+    size_t
+    capture_from(const gr_vector_const_void_star& inputs, size_t index, size_t count)
     {
-        const size_t taken = std::min(count, d_length - d_captured);
+        const double decimation = std::max(d_facts.decimation(), 1.0);
+        const size_t length =
+            std::max<size_t>(d_length / decimation, std::min(d_length, least_capture));
+        const size_t taken = std::min(count, length - d_captured);
+        d_samples.resize(d_channels * length);
         for (size_t n = 0; n < d_channels; ++n)
             std::copy_n(static_cast<const gr_complex*>(inputs[n]) + index,
                         taken,
-                        &d_capture[n * d_length + d_captured]);
-        if ((d_captured += taken) == d_length)
-            if (const auto known = d_measure(std::exchange(d_capture, {}),
-                                             d_facts.frequency,
-                                             d_facts.rate,
-                                             d_epoch))
+                        &d_samples[n * length + d_captured]);
+        if ((d_captured += taken) == length) {
+            d_capturing = false;
+            if (const auto known = d_measure({std::exchange(d_samples, {}),
+                                              d_facts.frequency.value(),
+                                              d_facts.rate(),
+                                              d_facts.channel_offset,
+                                              d_facts.decimation(),
+                                              d_epoch}))
                 adopt(*known);
+        }
         return taken;
     }
 
-    std::string current_status() const
+    //! Why it gives zeros, or empty.
+    std::string obstacle() const
     {
-        if (!d_capture.empty())
+        if (d_capturing)
             return "calibrating";
         if (!d_known)
             return "not calibrated";
-        if (std::abs(d_facts.frequency - d_known->frequency) > same_frequency)
-            return "the calibration is stale: it is for " +
-                   std::to_string(d_known->frequency / 1e6) +
-                   " MHz, and the stream is at " +
-                   std::to_string(d_facts.frequency / 1e6);
+        if (const std::string reason = wrong_frequency(d_known->frequency, centre());
+            !reason.empty())
+            return reason;
         const bool comparable = !d_epoch.empty() && !d_known->phase_epoch.empty();
         if (!d_repeatable && (comparable ? d_epoch != d_known->phase_epoch : d_disturbed))
             return "the calibration is stale: the receiver has been retuned or restarted "
                    "since";
-        return calibrated;
+        return {};
     }
 
     const size_t d_channels, d_length;
@@ -172,12 +217,14 @@ private:
     const bool d_repeatable;
     mutable std::mutex d_mutex;
     stream_facts d_facts;
+    run_watch d_runs;
     std::string d_epoch, d_reported = "calibrating";
+    double d_centre = NAN, d_retunes = NAN, d_tagged_for = NAN;
     std::optional<correction> d_known;
     std::vector<kernel::delay_line> d_lines;
-    bool d_has_run = false;
+    bool d_started = false, d_changed = false, d_capturing = false;
     bool d_disturbed = false; //!< retuned or restarted since the correction was set
-    std::vector<gr_complex> d_capture;
+    std::vector<gr_complex> d_samples;
     size_t d_captured = 0;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/svr_cfa_sink.h>
-#include "estimator_base.h"
 #include "kernel/require.h"
+#include "stages/estimator_base.h"
 
 namespace gr::svrdoa
 {
@@ -23,11 +23,7 @@ public:
     void set_model(const kernel::svr_cfa& model) override
     {
         const std::lock_guard lock(d_mutex);
-        kernel::require(model.elements == d_model.elements,
-                        "this block has ",
-                        d_model.elements,
-                        " elements, and cannot change to ",
-                        model.elements);
+        kernel::require_same_elements(d_model.elements, model.elements);
         d_model = model;
     }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/uca_source.h>
 #include "kernel/require.h"
-#include "stream_facts.h"
+#include "stream/stream_facts.h"
 #include <mutex>
 
 namespace gr::svrdoa

@@ -59,6 +59,14 @@ def real_data():
 
 
 @pytest.fixture
+def companion_home(tmp_path_factory, monkeypatch):
+    """Companion keeps its cache of block definitions here, for all of this process's tests."""
+    home = tmp_path_factory.getbasetemp() / "home"
+    home.mkdir(exist_ok=True)
+    monkeypatch.setenv("HOME", str(home))
+
+
+@pytest.fixture
 def command(tmp_path):
     """Runs svrdoa in a scratch folder, without a display."""
 

@@ -19,12 +19,17 @@ def time_tag(offset, seconds, fraction):
     return tag(offset, "rx_time", value)
 
 
+def number_tag(offset, key, value):
+    return tag(offset, key, pmt.from_double(value))
+
+
 def tags_of(sink, key):
     return [(t.offset, pmt.to_python(t.value)) for t in sink.tags() if str(t.key) == key]
 
 
 def feed(graph, samples, target, tags=(), slice_size=None):
-    """Connects (N, count) samples to a block's inputs."""
+    """Connects (N, count) samples to a block's inputs, and returns their sources."""
+    sources = []
     for channel, row in enumerate(samples):
         source = blocks.vector_source_c(row, False, 1, list(tags))
         source.set_max_noutput_items(10**7)  # with tags it gives all its samples at once
@@ -32,6 +37,18 @@ def feed(graph, samples, target, tags=(), slice_size=None):
         if slice_size:
             slicer.set_max_noutput_items(slice_size + channel)
         graph.connect(source, slicer, (target, channel))
+        sources.append(source)
+    return sources
+
+
+def each_through(graph, make, target, channels):
+    """Puts a stock block before each input. Returns something to connect channels to."""
+    size = gr.sizeof_gr_complex
+    front = gr.hier_block2("front", *[gr.io_signature(channels, channels, size)] * 2)
+    for channel in range(channels):
+        front.connect((front, channel), make(), (front, channel))
+        graph.connect((front, channel), (target, channel))
+    return front
 
 
 def take(graph, source, target, channels, count):

@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import re
 from pathlib import Path
 
@@ -6,45 +7,65 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "python/svrdoa"
-LIBRARY = {"library", "learning"}
+FORMATS = {"library", "formats", "radios", "protocols"}
+BLOCKS = FORMATS | {"maps", "plots", "display", "blocks"}
 MAY_IMPORT = {
-    "library": LIBRARY,
-    "learning": LIBRARY,
-    "formats": LIBRARY,
-    "radios": LIBRARY | {"formats"},
-    "stations": LIBRARY | {"formats", "radios"},
-    "maps": LIBRARY,
-    "display": LIBRARY,
-    "paper": LIBRARY | {"maps"},
-    "blocks": LIBRARY | {"formats", "radios", "stations", "maps", "display"},
+    "library": set(),
+    "formats": {"library"},
+    "radios": {"library", "formats"},
+    "protocols": FORMATS,
+    "maps": {"library"},
+    "plots": {"library"},
+    "paper": {"library", "maps"},
+    "display": {"library", "plots"},
+    "blocks": BLOCKS,
+    "station": BLOCKS - {"display"},
+    "windows": BLOCKS | {"station"},
+}
+ONLY_IN = {
+    "gnuradio": {"blocks", "station"},
+    "pmt": {"blocks"},
+    "PyQt5": {"display"},
+    "pyqtgraph": {"display"},
+    "click": set(),
 }
 
 
-def layer_of(name):
-    return name if name in MAY_IMPORT or name == "cli" else "library"
+def imports_of(path):
+    """The package's own modules as tuples of names, and the others as their top names."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.level:
+            inside = path.relative_to(PACKAGE).parts[: -node.level]
+            for name in [node.module] if node.module else [alias.name for alias in node.names]:
+                yield (*inside, *name.split("."))
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module.split(".")[0]
 
 
 @pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_a_layer_imports_only_those_above_it(layer):
-    paths = list((PACKAGE if layer == "library" else PACKAGE / layer).glob("*.py"))
+def test_a_layer_imports_only_those_before_it(layer):
+    paths = list((PACKAGE / layer).rglob("*.py"))
     assert paths
     for path in paths:
-        for node in ast.walk(ast.parse(path.read_text())):
-            names = [
-                alias.name for alias in getattr(node, "names", []) if isinstance(alias, ast.alias)
-            ]
-            if isinstance(node, ast.ImportFrom) and node.level:
-                inside = path.relative_to(PACKAGE).parts[: -node.level]
-                for name in [node.module] if node.module else names:
-                    first = [*inside, *name.split(".")][0]
-                    assert layer_of(first) in MAY_IMPORT[layer] | {layer}, f"{path} imports {name}"
-            elif names:
-                tops = {name.split(".")[0] for name in [getattr(node, "module", None) or names[0]]}
-                assert layer == "blocks" or not tops & {"gnuradio", "pmt"}, (
-                    f"{path} knows flowgraphs"
-                )
-                assert layer == "display" or not tops & {"PyQt5", "pyqtgraph"}, f"{path} needs Qt"
-                assert "click" not in tops, f"{path} knows the command"
+        for name in imports_of(path):
+            if isinstance(name, tuple):
+                assert name[0] in MAY_IMPORT[layer] | {layer, "__version__"}, f"{path}: {name}"
+            else:
+                assert layer in ONLY_IN.get(name, {layer}), f"{path} imports {name}"
+
+
+def test_every_module_is_in_a_layer_and_none_import_each_other():
+    names = {
+        path.name for path in PACKAGE.iterdir() if path.suffix == ".py" or any(path.glob("*.py"))
+    }
+    assert names == {*MAY_IMPORT, "cli", "bindings", "__init__.py"}
+    graph = {
+        path.relative_to(PACKAGE).with_suffix("").parts: set(imports_of(path))
+        for path in PACKAGE.rglob("*.py")
+    }
+    graphlib.TopologicalSorter(graph).prepare()
 
 
 def test_the_kernels_know_nothing_of_the_scheduler_files_or_python():

@@ -3,18 +3,24 @@ find_package(Eigen3 CONFIG REQUIRED)
 
 add_library(svrdoa-kernels OBJECT
     array_model.cc
+    band_estimator.cc
     beam_grid.cc
     bin_covariance.cc
     covariance.cc
+    dc_remover.cc
     delay_line.cc
     manifold.cc
     multiple_music.cc
     music.cc
     product_sums.cc
+    record.cc
+    sightings.cc
     simulator.cc
     subspace.cc
+    summary.cc
     svr_cfa.cc
     targets.cc
+    tracker.cc
     tuned_array.cc
 )
 set_target_properties(svrdoa-kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)

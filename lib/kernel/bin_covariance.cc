@@ -82,6 +82,21 @@ HWY_EXPORT(run_add);
 HWY_EXPORT(run_accumulate);
 HWY_EXPORT(run_take);
 
+void check_bins(int channels, int bins)
+{
+    require(channels >= 2 && channels <= max_elements,
+            "there must be 2 to ",
+            max_elements,
+            " channels, not ",
+            channels);
+    const int most = std::min(65536, (1 << 24) / (channels * channels));
+    require(bins >= 64 && bins <= most && (bins & (bins - 1)) == 0,
+            "the bins must be a power of two from 64 to ",
+            most,
+            ", not ",
+            bins);
+}
+
 struct bin_covariance::memory {
     hwy::AlignedFreeUniquePtr<float[]> waiting, totals;
 };
@@ -96,7 +111,13 @@ bin_covariance::bin_covariance(int channels, size_t bins)
         hwy::AllocateAligned<float>(totals)});
     if (!d_memory->waiting || !d_memory->totals)
         throw std::bad_alloc();
-    std::fill_n(d_memory->totals.get(), totals, 0.0f);
+    clear();
+}
+
+void bin_covariance::clear()
+{
+    std::fill_n(d_memory->totals.get(), d_bins * d_channels * d_channels, 0.0f);
+    d_frames = d_waiting = 0;
 }
 
 bin_covariance::~bin_covariance() = default;

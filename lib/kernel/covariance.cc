@@ -26,28 +26,6 @@ void unpack(const T* sums, T scale, int channels, cfloat* matrix)
     }
 }
 
-//! R -= m m^H, where \p totals holds the sums of the channels' real and imaginary parts.
-template <class T>
-void remove_means(const T* totals, T scale, int channels, cfloat* matrix)
-{
-    float before = 0, after = 0;
-    for (int i = 0; i < channels; ++i) {
-        const float re = scale * totals[2 * i], im = scale * totals[2 * i + 1];
-        cfloat* row = matrix + i * channels;
-        before += row[i].real();
-        for (int j = 0; j < channels; ++j) {
-            const float other_re = scale * totals[2 * j],
-                        other_im = scale * totals[2 * j + 1];
-            row[j] -=
-                cfloat(re * other_re + im * other_im, im * other_re - re * other_im);
-        }
-        after += row[i].real();
-    }
-    // Any less is the rounding error of a constant, which would look like a signal.
-    if (after < 1e-5f * before)
-        std::fill_n(matrix, channels * channels, cfloat());
-}
-
 template <class T>
 void add_to(double* total, const T* part, size_t size)
 {
@@ -101,10 +79,9 @@ private:
 
 // A window is some whole hops and then the head of the next hop.
 struct sliding_covariance::state {
-    state(int channels, int64_t snapshots, int64_t hop, bool remove_dc)
-        : channels(channels), remove_dc(remove_dc),
-          size(channels * (channels + 2 * remove_dc)), snapshots(snapshots), hop(hop),
-          head((snapshots - 1) % hop + 1), run(channels, remove_dc), hop_sum(size),
+    state(int channels, int64_t snapshots, int64_t hop)
+        : channels(channels), size(channels * channels), snapshots(snapshots), hop(hop),
+          head((snapshots - 1) % hop + 1), run(channels), hop_sum(size),
           window_sum(overlaps() ? size : 0),
           earlier((snapshots - head) / hop, overlaps() ? size : 0)
     {
@@ -141,8 +118,6 @@ struct sliding_covariance::state {
     void write(const T* sums, cfloat* matrix) const
     {
         unpack(sums, T(1) / snapshots, channels, matrix);
-        if (remove_dc)
-            remove_means(sums + channels * channels, T(1) / snapshots, channels, matrix);
     }
 
     void start_hop()
@@ -152,7 +127,6 @@ struct sliding_covariance::state {
     }
 
     const int channels;
-    const bool remove_dc;
     const size_t size;
     const int64_t snapshots, hop, head;
     int64_t position = 0; //!< samples into this hop
@@ -161,10 +135,7 @@ struct sliding_covariance::state {
     sliding_sum earlier;
 };
 
-sliding_covariance::sliding_covariance(int channels,
-                                       int64_t snapshots,
-                                       int64_t overlap,
-                                       bool remove_dc)
+sliding_covariance::sliding_covariance(int channels, int64_t snapshots, int64_t overlap)
 {
     require(channels >= 2 && channels <= max_elements,
             "there must be 2 to ",
@@ -193,7 +164,7 @@ sliding_covariance::sliding_covariance(int channels,
             " MB, past the limit of ",
             most_overlap_bytes / 1e6,
             " MB; overlap less");
-    d_state = std::make_unique<state>(channels, snapshots, hop, remove_dc);
+    d_state = std::make_unique<state>(channels, snapshots, hop);
 }
 
 sliding_covariance::sliding_covariance(sliding_covariance&&) noexcept = default;

@@ -57,16 +57,6 @@ void run_sums(float* planes, size_t size, int channels, size_t count, float* sum
                                        reinterpret_cast<real*>(sums)};
     sum_products(run);
 
-    if (count > size_t(channels * channels)) {
-        for (int n = 0; n < channels; ++n) {
-            complex total = complex_zero();
-            for (size_t k = 0; k < run.size; k += lanes)
-                add_product(total, splat(1.0f), sample_at(run, n, k));
-            run.sums[channels * channels + 2 * n] = total.re;
-            run.sums[channels * channels + 2 * n + 1] = total.im;
-        }
-    }
-
     // Adding neighbours, again and again, reduces all the vectors at once.
     for (size_t width = lanes; width > 1; width /= 2) {
         for (size_t k = 0; k < count * width / 2; k += lanes) {
@@ -96,10 +86,9 @@ size_t plane_floats(int channels) { return 2 * channels * HWY_NAMESPACE::plane; 
 
 } // namespace
 
-product_sums::product_sums(int channels, bool with_means)
-    : d_channels(channels), d_with_means(with_means),
-      d_memory(hwy::AllocateAligned<float>(plane_floats(channels) +
-                                           (width() + 1) * most_lanes))
+product_sums::product_sums(int channels)
+    : d_channels(channels), d_memory(hwy::AllocateAligned<float>(
+                                plane_floats(channels) + (width() + 1) * most_lanes))
 {
     if (!d_memory)
         throw std::bad_alloc();

@@ -11,18 +11,17 @@ namespace gr::svrdoa::kernel
  * \brief Sums x_i conj(x_j) over a short run of samples, in single precision.
  *
  * The sums are packed into N x N floats: the real parts on and above the diagonal, and
- * the imaginary part of (i, j) at (j, i). With \p with_means, each channel's own sum
- * follows.
+ * the imaginary part of (i, j) at (j, i).
  */
 class product_sums
 {
 public:
     static constexpr size_t capacity = 512;
 
-    product_sums(int channels, bool with_means);
+    explicit product_sums(int channels);
 
     //! The floats that take() gives.
-    size_t width() const { return d_channels * (d_channels + 2 * d_with_means); }
+    size_t width() const { return d_channels * d_channels; }
 
     //! Adds \p count samples of each channel from \p offset on; size() stays within
     //! capacity.
@@ -35,7 +34,6 @@ public:
 
 private:
     int d_channels;
-    bool d_with_means;
     size_t d_size = 0;
     hwy::AlignedFreeUniquePtr<float[]> d_memory;
 };

@@ -44,7 +44,6 @@ inline void report(complex heading,
                    size_t count,
                    estimate* found)
 {
-    constexpr float uniform_azimuth_std = 103.92305f; // 360 / sqrt(12)
     const real radius = clamp(cosine, 0.0f, 1.0f);
     const real along = quadratic(known.covariance, heading);
     const real across = quadratic(known.covariance, {hn::Neg(heading.im), heading.re});
@@ -83,14 +82,18 @@ inline void report(complex heading,
 
     const mask unusable = hn::IsNaN(known.power_db);
     const real unknown = splat(not_a_number);
-    const real fields[] = {choose(unusable, unknown, azimuth_of(heading)),
-                           choose(unusable, unknown, elevation),
-                           choose(unusable, unknown, azimuth_std),
-                           choose(unusable, unknown, hn::Sqrt(elevation_variance)),
-                           known.snr_db,
-                           known.power_db,
-                           known.fit,
-                           known.level};
+    const real fields[] = {
+        choose(unusable, unknown, azimuth_of(heading)),
+        choose(unusable, unknown, elevation),
+        choose(unusable, unknown, azimuth_std),
+        choose(unusable, unknown, hn::Sqrt(elevation_variance)),
+        known.snr_db,
+        known.power_db,
+        known.fit,
+        known.level,
+        choose(unusable, unknown, radius * heading.re),
+        choose(unusable, unknown, radius * heading.im),
+        choose(unusable, unknown, hn::Sqrt((1.0f - radius) * (radius + 1.0f)))};
     const float* field = reinterpret_cast<const float*>(fields);
     for (size_t lane = 0; lane < count; ++lane, ++field) {
         const float level = field[7 * lanes];
@@ -101,6 +104,7 @@ inline void report(complex heading,
                        field[4 * lanes],
                        field[5 * lanes],
                        field[6 * lanes],
+                       {field[8 * lanes], field[9 * lanes], field[10 * lanes]},
                        level > 0,
                        level > 0 && field[2 * lanes] < uniform_azimuth_std,
                        level > 1};

@@ -18,4 +18,13 @@ void require(bool holds, const Parts&... parts)
     throw std::invalid_argument(message.str());
 }
 
+inline void require_same_elements(int now, int wanted)
+{
+    require(now == wanted,
+            "this block has ",
+            now,
+            " elements, and cannot change to ",
+            wanted);
+}
+
 } // namespace gr::svrdoa::kernel

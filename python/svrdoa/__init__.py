@@ -28,11 +28,25 @@ _HOMES = {
     "train": "library.learning.training",
     "vector_target": "library.kernels",
     "vector_targets": "library.kernels",
-    "RECORD_DTYPE": "blocks.chain",
-    "covariance_estimator": "blocks.chain",
-    "music_doa": "blocks.chain",
-    "phase_features": "blocks.chain",
-    "svr_cfa_sink": "blocks.chain",
+    "remove_dc": "library.kernels",
+    "RECORD_DTYPE": "library.estimators.records",
+    "record_columns": "library.estimators.records",
+    "Tracker": "library.estimators.tracker",
+    "records_of": "library.estimators.tracker",
+    "Pose": "library.poses",
+    "Poses": "library.poses",
+    "Station": "station.station",
+    "open_input": "station.inputs",
+    "Settings": "station.settings",
+    "channel_selector": "blocks.channel_selector",
+    "covariance_estimator": "blocks.covariances",
+    "bin_covariance_estimator": "blocks.covariances",
+    "band_estimator": "blocks.estimators",
+    "music_doa": "blocks.estimators",
+    "phase_features": "blocks.estimators",
+    "svr_cfa_doa": "blocks.estimators",
+    "svr_cfa_sink": "blocks.estimators",
+    "tracker": "blocks.tracker",
     "band_scanner": "blocks.band_scanner",
     "bearing_display": "blocks.displays",
     "waterfall_display": "blocks.displays",
@@ -50,13 +64,14 @@ _HOMES = {
     "SimulatedServer": "radios.simulated",
     "uca_source": "blocks.uca_source",
 }
+_MODULES = {"maps": ".maps", "companion": ".blocks.companion"}
 # The displays are left out, so that `import *` needs no Qt.
 __all__ = sorted(name for name, home in _HOMES.items() if home != "blocks.displays")
 
 
 def __getattr__(name: str) -> _Any:
-    if name == "maps":
-        return _import_module(".maps", __name__)
+    if name in _MODULES:
+        return _import_module(_MODULES[name], __name__)
     # A C++ block that gr_modtool added lives in the bindings themselves.
     home = _import_module("." + _HOMES.get(name, "svrdoa_python"), __name__)
     if name not in _HOMES and (name.startswith("_") or not hasattr(home, name)):

@@ -4,7 +4,7 @@ import pytest
 
 import reference
 from busy_band import ARRAY, CENTRE, RATE, BusyBand
-from flowgraphs import collect, feed, listen, run, tag
+from flowgraphs import collect, feed, listen, number_tag, run, tag
 from gnuradio import gr, svrdoa
 
 MODEL = svrdoa.train(ARRAY, CENTRE)
@@ -91,3 +91,25 @@ def test_a_retune_keeps_the_emitters_at_their_own_frequencies(rng):
 def test_a_wrong_parameter_is_named(settings, cause):
     with pytest.raises(ValueError, match=cause):
         svrdoa.band_scanner(MODEL, RATE, **settings)
+
+
+def test_an_emitter_is_listed_once_after_tuning_away_and_back(rng):
+    wave = 3 * np.exp(0.2j * np.pi * np.arange(60_000))
+    samples = ARRAY.response(CENTRE, 60)[:, None] * wave + reference.gaussian(rng, 5, 60_000)
+    tags = [number_tag(20_000 * k, "rx_freq", CENTRE + 1e6 * (k == 1)) for k in range(3)]
+    emitters = scan(samples, 30e3, tags=tags, bins=256, snapshots=16)[0]
+    np.testing.assert_allclose(emitters["frequency"] - CENTRE, [3e3, 1.003e6], atol=20)
+    assert (emitters["first_time"][0], emitters["last_time"][0] > 1.8) == (0, True)
+
+
+def test_a_scan_shorter_than_a_second_ends_with_a_message():
+    emitters, _, (message,) = scan(BusyBand(0).samples, RATE)
+    assert [each["frequency_hz"] for each in message] == emitters["frequency"].tolist()
+
+
+@pytest.mark.parametrize("cycles", [0.004, 0.02, 0.0417, -0.3])
+def test_removing_dc_beside_a_very_strong_carrier_makes_no_emitter(rng, cycles):
+    wave = 1000 * np.exp(2j * np.pi * cycles * np.arange(300_000))
+    samples = ARRAY.response(CENTRE, 60)[:, None] * wave + reference.gaussian(rng, 5, 300_000)
+    emitters = scan(samples + 3 * reference.gaussian(rng, 5, 1), RATE)[0]
+    assert emitters["frequency"] == pytest.approx([CENTRE + cycles * RATE], abs=100)

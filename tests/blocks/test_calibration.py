@@ -119,3 +119,55 @@ def test_it_can_be_redone_while_running():
     finally:
         graph.stop()
         graph.wait()
+
+
+@pytest.mark.parametrize("place", ["within", "before"])
+@pytest.mark.parametrize(("frequency", "holds"), [(CENTRE, True), (450e6, False)])
+def test_on_an_untagged_stream_it_holds_only_at_its_own_frequency(rng, place, frequency, holds):
+    graph = gr.top_block()
+    block = svrdoa.phase_calibrator(4, svrdoa.Calibration(GAIN_DB, PHASE, DELAY, CENTRE))
+    within = block if place == "within" else None
+    finder = svrdoa.direction_finder(MODEL.at(frequency), 4096, calibration=within, records=True)
+    feed(graph, through_receiver(rng, 250, 3 * 4096), finder if within else block)
+    for channel in () if within else range(4):
+        graph.connect((block, channel), (finder, channel))
+    records = collect_records(graph, finder)
+    run(graph)
+    assert records()["found"]["valid"].tolist() == [holds] * 3
+    assert (block.status() == "calibrated") == (holds and place == "within")
+
+
+def test_a_retune_that_is_undone_within_the_settling_time_is_still_seen(rng):
+    graph = gr.top_block()
+    block = svrdoa.phase_calibrator(4, svrdoa.Calibration(GAIN_DB, PHASE, DELAY, CENTRE))
+    finder = svrdoa.direction_finder(MODEL, calibration=block, sample_rate=1e6)
+    feed(graph, through_receiver(rng, 250), finder, [tuned(0), tuned(9000, 410e6), tuned(9100)])
+    run(graph)
+    assert "retuned" in block.status()
+
+
+@pytest.mark.parametrize("measured_in", [(0, None), (200e3, 100e3)])
+def test_a_calibration_serves_every_channel_of_the_band(rng, measured_in):
+    def records_of(samples, calibration, offset, bandwidth):
+        graph = gr.top_block()
+        finder = svrdoa.direction_finder(
+            MODEL,
+            offset=offset,
+            bandwidth=bandwidth,
+            sample_rate=1e6,
+            calibration=calibration,
+            records=True,
+        )
+        feed(graph, samples, finder)
+        records = collect_records(graph, finder)
+        run(graph)
+        return records()
+
+    block = svrdoa.phase_calibrator(4)
+    records_of(through_receiver(rng, count=80_000, snr_db=30), block, *measured_in)
+    known = block.calibration
+    assert (known.frequency, known.sample_rate) == (CENTRE, 1e6)
+    np.testing.assert_allclose(known.delay, DELAY, atol=0.02)
+    for channel in (0, None), (200e3, 100e3), (-300e3, 25e3):
+        found = records_of(through_receiver(rng, 250), known, *channel)["found"]
+        np.testing.assert_allclose(found["azimuth"], 250, atol=1)

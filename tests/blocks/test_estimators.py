@@ -100,7 +100,9 @@ def test_messages_come_at_their_rate_and_average_across_north(method, rng):
     samples = windows(rng, np.tile([359.5, 0.5], 53))
     messages = messages_of(samples, method)
     assert [message["count"] for message in messages] == [10] * 10 + [6]
-    assert [message["time_s"] for message in messages] == pytest.approx(np.arange(11) / 10)
+    assert [message["first_time_s"] for message in messages] == pytest.approx(np.arange(11) / 10)
+    middles = [*np.arange(10) / 10 + 0.05, 1.03]
+    assert [message["time_s"] for message in messages] == pytest.approx(middles, abs=0.01)
     assert max(abs(reference.wrap(message["azimuth_deg"])) for message in messages) < 0.4
     assert set(messages[0]) >= {"sample", "frequency_hz", "elevation_std_deg", "snr_db", "fit"}
     assert messages_of(samples, method, slice_size=3) == messages

@@ -1,6 +1,8 @@
 import ast
 import json
 import runpy
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -17,9 +19,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture
-def compiled(command, tmp_path, monkeypatch):
+def compiled(command, tmp_path, companion_home):
     """Compiles an example with grcc, after replacing text in it, and makes its flowgraph."""
-    monkeypatch.setenv("HOME", str(tmp_path))  # grcc keeps a cache of block definitions
 
     def make(name, *replacements):
         text = (EXAMPLES / f"{name}.grc").read_text()
@@ -139,8 +140,7 @@ def test_the_calibrator_and_the_recording_sink_work_from_their_definitions(compi
 
 
 @pytest.mark.parametrize("example", sorted(path.name for path in EXAMPLES.glob("*.grc")))
-def test_every_example_is_valid_in_companion(command, example, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+def test_every_example_is_valid_in_companion(command, example, tmp_path, companion_home):
     command("grc", "--compile", "-o", tmp_path, EXAMPLES / example)
     assert ast.parse((tmp_path / example).with_suffix(".py").read_text()).body
 
@@ -171,3 +171,85 @@ def test_the_station_example_publishes(compiled):
     with started(graph):
         wait_until(messages)
     assert messages()[0]["bearing_deg"] == pytest.approx(300, abs=1)
+
+
+EDITING = """
+import json, sys
+from gnuradio import gr
+from gnuradio.grc.core.platform import Platform
+
+platform = Platform(version=gr.version(), version_parts=("3", "10", "0"), prefs=gr.prefs(), install_prefix=gr.prefix())
+platform.build_library()
+results = []
+for path, name, key, wrong in json.loads(sys.argv[1]):
+    def edited(graph, value):
+        graph.get_block(name).params[key].set_value(value)
+        graph.rewrite()
+        graph.validate()
+        return graph.is_valid()
+    graph = platform.make_flow_graph(path)
+    wires, right = graph.export_data()["connections"], graph.get_block(name).params[key].get_value()
+    refused = not edited(graph, wrong)
+    reopened = platform.make_flow_graph()
+    reopened.import_data(graph.export_data())
+    results.append([refused, edited(reopened, right), reopened.export_data()["connections"] == wires])
+print(json.dumps(results))
+"""
+
+
+def test_a_mistake_in_a_variable_costs_no_wire_even_after_saving(companion_home, monkeypatch):
+    monkeypatch.setenv("GRC_BLOCKS_PATH", str(EXAMPLES.parent / "grc"))
+    mistakes = [
+        ("array", "radius", "20"),
+        ("array", "radius", "-1"),
+        ("array", "radius", "nonsense"),
+        ("model", "origin", "file"),  # with no file there
+        ("model", "array", "renamed"),
+    ]
+    cases = [
+        (str(EXAMPLES / f"{example}.grc"), *mistake)
+        for example in ("five_blocks", "chain", "display", "from_usrp")
+        for mistake in mistakes
+    ]
+    command = [sys.executable, "-c", EDITING, json.dumps(cases)]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-2000:]
+    assert json.loads(result.stdout.splitlines()[-1]) == [[True, True, True]] * len(cases)
+
+
+def test_a_slider_past_the_arrays_limit_stops_the_bearings_until_it_is_back(compiled):
+    graph = compiled("five_blocks")
+    graph.set_frequency(0)
+    graph.set_frequency(1e11)
+    run(graph)
+    for sink in graph.svr_cfa_azimuth, graph.music_azimuth:
+        assert np.isnan(sink.data()).tolist() == [True] * 200
+        sink.reset()
+    graph.set_frequency(4e8)
+    graph.source.set_azimuth(340)
+    graph.two_seconds.reset()
+    run(graph)
+    assert_follows(graph, 340)
+
+
+def test_an_estimators_later_port_works_without_the_earlier_ones(compiled):
+    graph = compiled(
+        "five_blocks",
+        ("- [svr_cfa, '0', svr_cfa_azimuth, '0']", "- [svr_cfa, '1', svr_cfa_azimuth, '0']"),
+        ("[music, '0', music_azimuth", "[music, '2', music_azimuth"),
+        (
+            "music_azimuth\n  id: blocks_vector_sink_x\n  parameters: {",
+            "music_azimuth\n  id: blocks_vector_sink_x\n  parameters: {vlen: '360', ",
+        ),
+    )
+    run(graph)
+    assert np.argmax(graph.music_azimuth.data()[:360]) == 340
+    np.testing.assert_allclose(graph.svr_cfa_azimuth.data(), 30, atol=1)
+
+
+def test_the_open_chain_tracks_the_source_in_its_channel(compiled):
+    graph = compiled("chain")
+    messages = listen(graph, graph.tracker)
+    graph.set_offset(9e9)  # refused, and logged
+    run(graph)
+    assert [(round(each["azimuth_deg"]), each["track"]) for each in messages()] == [(60, 1)] * 4

@@ -76,13 +76,15 @@ def test_one_scene_gives_the_same_bearings_in_every_form(table, tmp_path, rng):
         np.testing.assert_array_equal(rows["sample"], first["sample"])
 
 
-def test_a_track_gives_each_row_its_place_and_heading(table, tmp_path, rng):
+def test_a_track_gives_each_row_the_pose_at_its_windows_middle(table, tmp_path, rng):
     track = [[0, 70.0, 179.9, 350], [0.005, 70.5, -179.9, 10]]
     write_collection(tmp_path / "drive", wire.antennas(rng, 12_000), **{"krakensdr:track": track})
     rows = table("estimate", "drive", "--method", "music", "--snapshots", 3000)
-    np.testing.assert_allclose(rows["lat"], [70, 70.125, 70.25, 70.375])
-    np.testing.assert_allclose(reference.wrap(rows["lon"] - 180), [-0.1, -0.05, 0, 0.05], atol=1e-6)
-    np.testing.assert_allclose(rows["bearing_deg"], [290, 295, 300, 305], atol=0.2)
+    np.testing.assert_allclose(rows["lat"], 70.0625 + np.arange(4) / 8)
+    np.testing.assert_allclose(
+        reference.wrap(rows["lon"] - 180), [-0.075, -0.025, 0.025, 0.075], atol=1e-6
+    )
+    np.testing.assert_allclose(rows["bearing_deg"], [292.5, 297.5, 302.5, 307.5], atol=0.2)
 
 
 def test_an_archive_that_leads_outside_itself_is_refused(command, tmp_path, rng):

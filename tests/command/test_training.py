@@ -92,3 +92,56 @@ def test_the_papers_numbers_come_out(command, tmp_path):
     assert rmse["bound"] == pytest.approx((1.23, 2.17), abs=0.01)
     for method in ("paper_svr_cfa", "paper_music", "default_svr_cfa"):
         assert rmse[method] == pytest.approx(rmse["bound"], rel=0.12)
+
+
+def test_training_scoring_and_calibrating_take_a_channel_and_a_calibration(
+    command, table, tmp_path, rng
+):
+    """A tone turns round the array beside a stronger one that stays, through uneven cables."""
+    ring, cables = (
+        svrdoa.Array.kraken(0.3),
+        np.exp(1j * np.radians([[0], [140], [-100], [170], [55]])),
+    )
+    stops, steps = np.arange(30, 390, 30), np.arange(12 * 16384)
+    wanted = reference.steering(ring.positions, stops, 0).T.repeat(16384, axis=1)
+    other = 3 * reference.steering(ring.positions, 200, 0)[:, None]
+    samples = wanted * np.exp(0.2j * np.pi * steps) + other * np.exp(-0.6j * np.pi * steps)
+    samples = cables * samples + 0.05 * reference.gaussian(rng, 5, len(steps))
+    samples.T.astype(np.complex64).tofile(tmp_path / "s.sigmf-data")
+    header = {"core:datatype": "cf32_le", "core:num_channels": 5, "core:sample_rate": 1e6}
+    labels = [
+        {
+            "core:sample_start": 16384 * k,
+            "core:sample_count": 16384,
+            "spatial:signal_azimuth": -stop % 360,
+        }
+        for k, stop in enumerate(stops.tolist())
+    ]
+    (tmp_path / "s.sigmf-meta").write_text(json.dumps({"global": header, "annotations": labels}))
+    scene = [
+        "s",
+        "--array",
+        "kraken:0.3",
+        "--frequency",
+        299_692_458,
+        "--offset",
+        "100k",
+        "--bandwidth",
+        "50k",
+    ]
+    first_stop = [*scene, "--azimuth", 30, "--samples", 15_000]
+
+    measured = table("calibrate", *first_stop, "-o", "c.json")
+    left = table("calibrate", *first_stop, "--calibration", "c.json", "-o", "d.json")
+    command("train", *scene, "-o", "cables.json")
+    command("train", *scene, "--calibration", "d.json", "-o", "ideal.json")
+    scores = rows_of(command("evaluate", *scene, "--calibration", "d.json", "--snapshots", 100))
+
+    np.testing.assert_allclose(measured["phase_deg"], np.angle(cables[:, 0], deg=True), atol=1)
+    np.testing.assert_allclose(left["phase_deg"], 0, atol=0.2)
+    models = [svrdoa.Model.load(tmp_path / name) for name in ("cables.json", "ideal.json")]
+    assert (models[0].kind, models[0].frequency) == ("offset", reference.FREQUENCY)
+    for model, errors in zip(models, (cables, 1), strict=True):
+        matrix = reference.exact_covariance((errors * other)[:, 0], 20)
+        assert svrdoa.SvrCfa(model).estimate(matrix, 100).azimuth == pytest.approx(200, abs=0.3)
+    assert all(float(row["rmse_deg"]) < 0.3 for row in scores)

@@ -12,7 +12,6 @@ from PyQt5 import QtCore, QtTest
 import reference
 from flowgraphs import collect, run, started, take
 from gnuradio import gr, svrdoa
-from gnuradio.svrdoa.cli.commands.view import open_view, view
 from processes import SVRDOA, running
 
 
@@ -54,11 +53,14 @@ def test_the_view_shows_the_bearing_and_a_click_tunes_to_another(
         0.5,
         *sources.split(),
     )
-    given = view.make_context("view", [str(tmp_path / "scene"), "--heading", "100"]).params
-    graph, window = open_view(**given)
+    from gnuradio.svrdoa.windows.view import open_view
+
+    source = svrdoa.open_input(tmp_path / "scene", heading=100)
+    station = svrdoa.Station(source, live=True, loop=True)
+    window = open_view(station)
     shown, waterfall = window.widget(0), window.widget(1)
 
-    def script(_):
+    def script():
         watch(lambda: says(shown.headlines[0], 130) and len(shown.compass.spectrum.getData()[0]))
         assert shown.headlines[0].text().startswith("bearing")
         assert angle_of(shown.compass.needles[0]) == pytest.approx(130, abs=1)
@@ -89,7 +91,7 @@ def test_the_view_shows_the_bearing_and_a_click_tunes_to_another(
         watch(lambda: says(shown.headlines[0], 130))
         return window.close()
 
-    graph.run(pump=script)
+    station.run(until=script)
 
 
 def test_the_demo_learns_the_faults_that_its_sliders_make(application, watch):
@@ -98,7 +100,7 @@ def test_the_demo_learns_the_faults_that_its_sliders_make(application, watch):
     demo = Playground(svrdoa.Array.kraken(0.25), 433.92e6, 30, 10, 64)
     (learned, ideal), sliders = demo.display.widget.headlines, demo.controls.sliders
 
-    def script(_):
+    def script():
         watch(lambda: demo.controls.note.text() == NOTE and says(learned, 20, 1.5))
         watch(lambda: says(ideal, 357, 5))
         sliders["azimuth"].setValue(200)
@@ -113,7 +115,7 @@ def test_the_demo_learns_the_faults_that_its_sliders_make(application, watch):
         watch(lambda: demo.display.widget.status.text() == "no signal")
         return demo.window.close()
 
-    demo.graph.run(pump=script)
+    demo.station.run(until=script)
 
 
 def test_a_screen_that_never_draws_does_not_hold_up_the_stream(application):
@@ -138,9 +140,8 @@ def test_the_status_says_why_nothing_comes(application, watch):
 
 
 def test_the_example_docks_both_displays_by_their_hints(
-    application, watch, command, tmp_path, request, monkeypatch
+    application, watch, command, tmp_path, request, companion_home
 ):
-    monkeypatch.setenv("HOME", str(tmp_path))
     text = (request.config.rootpath / "examples/display.grc").read_text()
     (tmp_path / "display.grc").write_text(
         text.replace("gui_hint: '0,0,1,1'", "gui_hint: '0,0,1,1', status_of: source")

@@ -18,6 +18,15 @@ struct correction {
     std::string phase_epoch; //!< the stream's tag of that name, or empty
 };
 
+//! Samples to measure a correction on. Unknown numbers are NaN.
+struct capture {
+    std::vector<gr_complex> samples; //!< one channel's after another
+    double frequency, sample_rate;   //!< of these samples
+    double offset;     //!< from the receiver's centre; NaN without a selector
+    double decimation; //!< the receiver's samples for each of these
+    std::string phase_epoch;
+};
+
 /*!
  * \brief Undoes each channel's gain, phase and delay.
  *
@@ -25,17 +34,21 @@ struct correction {
  * why. A correction holds at its own frequency, and until the receiver's phases may have
  * changed: a new phase_epoch tag or, on a stream without them, any retune or restart. A
  * message on the port calibrate calls recalibrate().
+ *
+ * After a channel_selector it corrects the channel at its own offset. On a stream whose
+ * frequency it does not know, it tags the correction's, for the estimators to check.
  */
 class SVRDOA_API channel_corrector : virtual public gr::sync_block
 {
 public:
     using sptr = std::shared_ptr<channel_corrector>;
 
-    //! Takes channels x length samples, with their frequency, rate and phase epoch.
-    using measure = std::function<std::optional<correction>(
-        const std::vector<gr_complex>&, double, double, std::string)>;
+    using measure = std::function<std::optional<correction>(const capture&)>;
 
-    //! \param repeatable the receiver has the same phases whenever it is at one frequency
+    /*!
+     * \param length     the receiver's samples that a measurement takes
+     * \param repeatable the receiver has the same phases whenever it is at one frequency
+     */
     static sptr
     make(int channels, size_t length, measure measurer, bool repeatable = false);
 
@@ -44,7 +57,7 @@ public:
     //! Measure the next samples. If that gives nothing, the last correction stays.
     virtual void recalibrate() = 0;
 
-    //! "calibrated", or why not.
+    //! "calibrated", or else why it is not, or why that cannot be checked.
     virtual std::string status() const = 0;
 };
 

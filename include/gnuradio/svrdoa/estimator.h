@@ -2,25 +2,47 @@
 #pragma once
 
 #include <gnuradio/block.h>
-#include <gnuradio/svrdoa/api.h>
+#include <gnuradio/svrdoa/kernel/array_model.h>
 
 namespace gr::svrdoa
 {
 
 /*!
- * \brief What the blocks that give directions have in common.
+ * \brief What the blocks that give one direction per window have in common.
  *
- * The optional outputs 0 and 1 carry each window's azimuth and elevation in degrees, NaN
- * where there was none. Made with records = true, the one output carries a record
- * instead. The message port doa sums up the valid estimates since its last message.
+ * Made with records = true, the one output carries a kernel::record for each window.
+ * Otherwise the optional outputs 0 and 1 carry its azimuth and elevation in degrees, NaN
+ * where there was none.
+ *
+ * While the message port doa is connected, the block runs a tracker of its own, and sends
+ * the report on its best track.
  */
 class SVRDOA_API estimator : virtual public gr::block
 {
 public:
-    //! Messages per second: of the stream if its rate is tagged, else of the clock. 0 is
-    //! none.
+    //! As tracker::set_message_rate().
     virtual void set_message_rate(double rate) = 0;
     virtual double message_rate() const = 0;
+};
+
+//! What the blocks that keep an array tuned have in common. They follow the rx_freq tag.
+class SVRDOA_API tunable
+{
+public:
+    virtual ~tunable() = default;
+
+    //! Throws if the array cannot work there.
+    virtual void set_frequency(double frequency) = 0;
+    virtual double frequency() const = 0;
+
+    /*!
+     * \brief Another array with the same number of elements.
+     * \param frequency one to move to, unless it came with the last array too; or NaN
+     * \param strict    throw where the array cannot work; or else log why, and give no
+     *                  bearings until it can
+     */
+    virtual void
+    set_array(const kernel::array_model& array, double frequency, bool strict = true) = 0;
 };
 
 } // namespace gr::svrdoa

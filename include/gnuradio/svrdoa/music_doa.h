@@ -8,13 +8,12 @@ namespace gr::svrdoa
 {
 
 /*!
- * \brief Covariance matrices to directions, by MUSIC. Follows rx_freq as phase_features
- * does.
+ * \brief Covariance matrices to directions, by MUSIC.
  *
  * The optional output 2 is the spectrum round the azimuth, at the estimate's elevation,
  * in dB below its highest point. Point k is at 360 k / spectrum_points degrees.
  */
-class SVRDOA_API music_doa : virtual public estimator
+class SVRDOA_API music_doa : virtual public estimator, virtual public tunable
 {
 public:
     using sptr = std::shared_ptr<music_doa>;
@@ -29,11 +28,6 @@ public:
 
     //! \param sources the size of the signal subspace, for the MUSIC spectrum
     virtual void set_spectrum(kernel::spectrum_kind kind, int sources) = 0;
-
-    //! The number of elements cannot change.
-    virtual void set_array(const kernel::array_model& array, double frequency) = 0;
-    virtual void set_frequency(double frequency) = 0;
-    virtual double frequency() const = 0;
 };
 
 } // namespace gr::svrdoa

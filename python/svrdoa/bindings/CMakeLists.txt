@@ -4,6 +4,7 @@ list(APPEND svrdoa_python_files
     blocks_python.cc
     estimators_python.cc
     kernels_python.cc
+    records_python.cc
     storage_python.cc
     python_bindings.cc)
 

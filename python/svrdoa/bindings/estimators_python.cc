@@ -200,6 +200,7 @@ void bind_estimators(py::module& parent)
                          snr_db,
                          power_db,
                          fit,
+                         direction,
                          valid,
                          has_azimuth,
                          certain);

@@ -2,6 +2,7 @@
 // Arrays, their responses, the covariance and the simulator.
 #include "arrays.h"
 #include <gnuradio/svrdoa/kernel/covariance.h>
+#include <gnuradio/svrdoa/kernel/dc_remover.h>
 #include <gnuradio/svrdoa/kernel/simulator.h>
 #include <gnuradio/svrdoa/kernel/targets.h>
 #include <mutex>
@@ -30,6 +31,34 @@ py::array covariance_of(const dense<cfloat>& samples)
     run_released(samples.size(),
                  [&] { covariance(samples.data(), count, channels, snapshots, out); });
     return matrices;
+}
+
+py::array without_dc(const dense<cfloat>& samples, double sample_rate)
+{
+    require(samples.ndim() == 2 && samples.shape(0) >= 1 &&
+                samples.shape(0) <= max_elements,
+            "samples must have the shape (elements, count) with 1 to ",
+            max_elements,
+            " elements, not ",
+            shape_of{samples});
+    require(!(sample_rate <= 0), "the sample rate cannot be ", sample_rate);
+    const size_t channels = samples.shape(0), count = samples.shape(1);
+    dense<cfloat> results(reshaped(samples, 0));
+    cfloat* out = results.mutable_data();
+    run_released(samples.size(), [&] {
+        dc_remover remover(channels, sample_rate);
+        const cfloat* inputs[max_elements];
+        cfloat* outputs[max_elements];
+        for (size_t first = 0; first < count; first += remover.block()) {
+            for (size_t n = 0; n < channels; ++n) {
+                inputs[n] = samples.data() + n * count + first;
+                outputs[n] = out + n * count + first;
+            }
+            remover.measure(inputs, std::min(remover.block(), count - first));
+            remover.subtract(inputs, remover.left(), outputs);
+        }
+    });
+    return results;
 }
 
 //! Calls fill(u, v, count, out) for an output of \p width values per direction.
@@ -117,6 +146,7 @@ void bind_kernels(py::module& parent)
     m.def("vector_target", &vector_target);
     m.def("set_vector_target", &set_vector_target, "name"_a);
     m.def("covariance", &covariance_of, "samples"_a);
+    m.def("remove_dc", &without_dc);
 
     py::class_<learned_response>(m, "learned_response")
         .def(py::init<double,

@@ -7,6 +7,7 @@ namespace py = pybind11;
 // BINDING_FUNCTION_PROTOTYPES(
 void bind_kernels(py::module& m);
 void bind_estimators(py::module& m);
+void bind_records(py::module& m);
 void bind_storage(py::module& m);
 void bind_blocks(py::module& m);
 // ) END BINDING_FUNCTION_PROTOTYPES
@@ -18,6 +19,7 @@ PYBIND11_MODULE(svrdoa_python, m)
     // BINDING_FUNCTION_CALLS(
     bind_kernels(m);
     bind_estimators(m);
+    bind_records(m);
     bind_storage(m);
     bind_blocks(m);
     // ) END BINDING_FUNCTION_CALLS

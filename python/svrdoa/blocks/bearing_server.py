@@ -9,13 +9,15 @@ from typing import Any
 from ..protocols.clock import Clock
 from ..protocols.replies import Replies
 from ..protocols.web import LOOPBACK, WebServer
-from .messages import has_azimuth, message_block
+from .messages import has_azimuth, is_best, message_block
 
 SILENCE = 3.0  # seconds
 
 
 class bearing_server(message_block):
     """Serves the last bearing among its `doa` messages, with that bearing's own time.
+
+    Of several tracks in one interval, it serves the best.
 
     /DOA_value.html is for the phone app, /doa.xml for DF-Aggregator, and /doa.json for others.
     It answers from its making until `close`. Only this computer reaches the default host.
@@ -45,6 +47,8 @@ class bearing_server(message_block):
         return "signal" if self._has_signal else "no signal"
 
     def receive(self, fields: dict[str, Any]) -> None:
+        if not is_best(fields):
+            return
         taken = self._clock.read(fields.get("time_s", math.nan), time.time())
         self._heard, self._has_signal = time.monotonic(), has_azimuth(fields)
         if self._has_signal:

@@ -1,98 +1,90 @@
-"""The C++ blocks from samples to directions, taking an Array or a Model."""
+"""What the blocks that wrap a whole chain share."""
 
-# mypy: disable-error-code="name-defined"
+from __future__ import annotations
 
-from ..library.arrays.array import Array
-from ..library.estimators.music import spectrum_kind
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from gnuradio import blocks, gr
+
+from ..library.arrays.calibration import Calibration
 from ..library.kernels import native_blocks
-from ..library.models.model import Model, native_tuning, require_model
+from .channel_selector import channel_selector
+from .phase_calibrator import phase_calibrator
 
-#: The items of an estimator made with records=True.
-RECORD_DTYPE = native_blocks.record_dtype
-
-# Few enough that a stream without the tag gets no false alarms and wide error bars.
-UNTAGGED_SNAPSHOTS = 8
-
-
-def _whole(name: str, value: float) -> int:
-    """Lets 1e6 stand for a million."""
-    if not (abs(value) < 2**63 and value == int(value)):
-        raise ValueError(f"{name} must be a whole number, not {value}")
-    return int(value)
-
-
-class covariance_estimator(native_blocks.covariance_estimator):
-    """N complex streams to one matrix per window: item i N + j is the mean of x_i conj(x_j).
-
-    overlap: the samples that each window shares with the one before.
-    """
-
-    def __init__(self, channels: int, snapshots: int, overlap: int = 0) -> None:
-        super().__init__(channels, _whole("snapshots", snapshots), _whole("overlap", overlap))
-
-    def set_window(self, snapshots: int, overlap: int) -> None:
-        """A change drops the window under way."""
-        self._set_window(_whole("snapshots", snapshots), _whole("overlap", overlap))
-
-    def set_channel(self, offset: float, bandwidth: float | None) -> None:
-        """Use only this channel of the band, in hertz; a bandwidth of None or 0 is all of it."""
-        self._set_channel(offset, bandwidth or 0.0)
-
-    def set_snapshots(self, snapshots: int) -> None:
-        self.set_window(snapshots, self.overlap())
-
-    def set_overlap(self, overlap: int) -> None:
-        self.set_window(self.snapshots(), overlap)
+AnyCalibration = Calibration | str | os.PathLike[str] | phase_calibrator | None
+SELECTOR_SETTINGS = (
+    "channel",
+    "offset",
+    "bandwidth",
+    "frequency",
+    "sample_rate",
+    "settling",
+    "remove_dc",
+)
 
 
-class phase_features(native_blocks.phase_features):
-    """Matrices to vectors of `model.feature_size` floats. Follows the rx_freq tag.
-
-    snapshots: per matrix, for a stream that has no snapshots tag.
-    """
-
-    def __init__(self, model: Model, snapshots: float = UNTAGGED_SNAPSHOTS) -> None:
-        super().__init__(require_model(model).native_array(), model.frequency, snapshots)
-
-    def set_model(self, model: Model) -> None:
-        self._set_array(require_model(model).native_array(), model.frequency)
+def connect_channels(graph: Any, source: Any, target: Any, channels: int) -> None:
+    for channel in range(channels):
+        graph.connect((source, channel), (target, channel))
 
 
-class svr_cfa_sink(native_blocks.svr_cfa_sink):
-    """Feature vectors to directions: optional streams 0 azimuth and 1 elevation, and `doa`.
-
-    message_rate: `doa` messages per second. records: one stream of RECORD_DTYPE instead.
-    """
-
-    def __init__(self, model: Model, message_rate: float = 10.0, records: bool = False) -> None:
-        super().__init__(require_model(model).native(), message_rate, records)
-
-    def set_model(self, model: Model) -> None:
-        self._set_model(require_model(model).native())
+def fill_gaps(graph: Any, block: Any, ports: Sequence[int]) -> None:
+    """Gives outputs a null sink, since GNU Radio refuses an unused port before a used one."""
+    for port in ports:
+        size = block.output_signature().sizeof_stream_item(port)
+        graph.connect((block, port), blocks.null_sink(size))
 
 
-class music_doa(native_blocks.music_doa):
-    """Matrices to directions by MUSIC, with the outputs of `svr_cfa_sink`.
+def forward(owner: str, *settings: str) -> Any:
+    """A class decorator: each setting's setter and getter become those of the attribute `owner`."""
 
-    The optional output 2 is the spectrum round the azimuth, in dB below its peak.
+    def decorate(wrapper: type) -> type:
+        for name in (*settings, *(f"set_{each}" for each in settings)):
+            setattr(
+                wrapper, name, property(lambda self, name=name: getattr(vars(self)[owner], name))
+            )
+        return wrapper
+
+    return decorate
+
+
+@forward("selector", *SELECTOR_SETTINGS)
+class selecting_chain(gr.hier_block2):
+    """N complex streams through a `channel_selector`, and then a calibration if there is one.
+
+    It has the selector's settings, and its port `retune`.
     """
 
     def __init__(
         self,
-        array: Array | Model,
-        frequency: float | None = None,
-        spectrum_points: int = 360,
-        message_rate: float = 10.0,
-        snapshots: float = UNTAGGED_SNAPSHOTS,
-        records: bool = False,
+        name: str,
+        output_sizes: Sequence[int],
+        selector: channel_selector,
+        calibration: AnyCalibration,
     ) -> None:
+        self._channels = channels = selector.input_signature().max_streams()
+        outputs = len(output_sizes)
         super().__init__(
-            *native_tuning(array, frequency), spectrum_points, message_rate, snapshots, records
+            name,
+            gr.io_signature(channels, channels, gr.sizeof_gr_complex),
+            gr.io_signature.makev(outputs, outputs, list(output_sizes) or [0]),
         )
+        if not (calibration is None or isinstance(calibration, phase_calibrator)):
+            calibration = phase_calibrator(channels, calibration)
+        self.selector, self.calibrator = selector, calibration
 
-    def set_array(self, array: Array | Model, frequency: float | None = None) -> None:
-        self._set_array(*native_tuning(array, self.frequency() if frequency is None else frequency))
+    def _fused_selector(self) -> channel_selector | None:
+        """The selector, if the block that takes the samples can run it and so save a copy."""
+        return self.selector if self.calibrator is None else None
 
-    def set_spectrum(self, method: str = "music", sources: int = 1) -> None:
-        """What output 2 shows; see `Music.spectrum`."""
-        self._set_spectrum(spectrum_kind(method), sources)
+    def _feed(self, block: Any) -> None:
+        """Connects the inputs to a block that was made with `_fused_selector()`."""
+        path = [block] if self.calibrator is None else [self.selector, self.calibrator, block]
+        for source, target in zip([self, *path], path, strict=False):
+            connect_channels(self, source, target, self._channels)
+        self._expose(path[0], "retune", is_input=True)
+
+    def _expose(self, block: Any, port: str, is_input: bool = False) -> None:
+        native_blocks.expose_message_port(self._impl, block.to_basic_block(), port, is_input)

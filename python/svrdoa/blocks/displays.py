@@ -12,7 +12,7 @@ import pmt
 from ..display.bearing_view import BearingView
 from ..display.waterfall_view import WaterfallView
 from .direction_finder import SPECTRUM_POINTS
-from .messages import from_message, to_message
+from .messages import from_message, is_best, to_message
 from .python_block import sync_block
 
 WIDEST_OFFSET = 0.45  # of the sample rate, to a channel's outer edge
@@ -43,11 +43,18 @@ class bearing_display(sync_block):
     def set_heading(self, heading: float | None) -> None:
         self.widget.heading = heading
 
+    def heading(self) -> float | None:
+        return self.widget.heading
+
     def _on_doa(self, message: Any) -> None:
-        self.widget.add(from_message(message))
+        self._show(message, 0)
 
     def _on_compare(self, message: Any) -> None:
-        self.widget.add(from_message(message), 1)
+        self._show(message, 1)
+
+    def _show(self, message: Any, series: int) -> None:
+        for fields in filter(is_best, from_message(message)):
+            self.widget.add(fields, series)
 
     def work(self, inputs: list[np.ndarray], _: Any) -> int:
         self.widget.add_spectra(inputs[0])
@@ -75,8 +82,14 @@ class waterfall_display(sync_block):
             raise ValueError(f"the bandwidth must be a positive number of hertz, not {bandwidth}")
         self._bandwidth = bandwidth
 
+    def bandwidth(self) -> float:
+        return self._bandwidth
+
     def set_heading(self, heading: float | None) -> None:
         self.widget.heading = heading
+
+    def heading(self) -> float | None:
+        return self.widget.heading
 
     def _tune(self, offset: float | None) -> None:
         channel = {"offset": 0.0, "bandwidth": 0.0}

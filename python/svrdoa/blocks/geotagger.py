@@ -10,51 +10,53 @@ from typing import Any
 
 from gnuradio import gr
 
-from ..formats.whereabouts import Whereabouts
+from ..library.poses import LONGEST_GAP, Pose, Poses
 from ..protocols.clock import Clock, significant
 from ..protocols.gpsd import Gpsd
-from ..protocols.track import LONGEST_GAP, Position, Track
 from .messages import message_block
+
+MOST_FIXES = 3000
 
 
 class geotagger(message_block):
     """`doa` to `doa`, with station, lat, lon, alt_m, speed, heading_deg and bearing_deg added.
 
-    place: latitude and longitude, or the `Whereabouts` of a recording.
+    place: latitude and longitude.
     heading: of the array's +x axis, in degrees clockwise from true north.
     gpsd: HOST[:PORT], which gives whichever of those is None. Its heading is the course over
         ground, so there is none while standing still. Each message waits for the next fix.
+    poses: those of a recording, which come before gpsd's.
     """
 
     def __init__(
         self,
-        place: tuple[float, float] | Whereabouts | None = None,
+        place: tuple[float, float] | None = None,
         heading: float | None = None,
         gpsd: str | None = None,
         station: str = "",
+        poses: Poses | None = None,
     ) -> None:
         super().__init__("geotagger", output="doa")
         self.set_place(place)
         self.set_heading(heading)
-        self._station = station
+        self._station, self._poses = station, poses
         self._gpsd = Gpsd(gpsd, self._on_fix, gr.logger("geotagger").info) if gpsd else None
-        self._lock, self._track = threading.Lock(), Track()
+        self._lock, self._track = threading.Lock(), Poses(most=MOST_FIXES)
         self._stream_clock, self._gps_clock = Clock(), Clock()
         self._waiting: deque[tuple[float, float, dict[str, Any]]] = deque()
 
-    def set_place(self, place: tuple[float, float] | Whereabouts | None) -> None:
-        if not isinstance(place, Whereabouts):
-            if place is not None and not (
-                len(place) == 2 and abs(place[0]) <= 90 and abs(place[1]) <= 180
-            ):
-                raise ValueError(
-                    f"a place is a latitude and a longitude, in that order, not {place}"
-                )
-            place = Whereabouts.fixed(place, None)
-        self._whereabouts = place
+    def set_place(self, place: tuple[float, float] | None) -> None:
+        Pose.of(place, None)  # refuses what is no place
+        self._place = place
+
+    def place(self) -> tuple[float, float] | None:
+        return self._place
 
     def set_heading(self, heading: float | None) -> None:
-        self._heading = math.nan if heading is None else heading % 360
+        self._heading = heading
+
+    def heading(self) -> float | None:
+        return self._heading
 
     def start(self) -> bool:
         if self._gpsd:
@@ -70,7 +72,7 @@ class geotagger(message_block):
 
     def receive(self, fields: dict[str, Any]) -> None:
         if self._gpsd is None:
-            self._tag(fields, Position())
+            self._tag(fields, Pose())
             return
         now = time.time()
         stated = fields.get("time_s", math.nan)
@@ -80,12 +82,12 @@ class geotagger(message_block):
             self._waiting.append((now, stamp, fields))
             self._release(now)
 
-    def _on_fix(self, gps_time: float, position: Position) -> None:
+    def _on_fix(self, gps_time: float, pose: Pose) -> None:
         now = time.time()
         with self._lock:
             if gps_time != self._track.end:
                 self._gps_clock.read(gps_time, now)
-            self._track.add(gps_time, position)
+            self._track.add(gps_time, pose)
             self._release(now)
 
     def _release(self, now: float) -> None:
@@ -97,16 +99,14 @@ class geotagger(message_block):
             self._waiting.popleft()
             self._tag(fields, self._track.at(stamp + shift))
 
-    def _tag(self, fields: dict[str, Any], position: Position) -> None:
-        sample = fields.get("sample", 0)
-        lat, lon, heading = map(float, self._whereabouts.at(sample if 0 <= sample < 2**63 else 0))
-        if math.isfinite(lat):
-            position = position._replace(lat=lat, lon=lon)
-        known = (
-            each for each in (self._heading, heading, position.heading_deg) if math.isfinite(each)
-        )
-        position = position._replace(heading_deg=next(known, math.nan))
-        bearing = (position.heading_deg - fields.get("azimuth_deg", math.nan)) % 360
-        self.publish(
-            fields | position._asdict() | {"bearing_deg": bearing, "station": self._station}
-        )
+    def _tag(self, fields: dict[str, Any], from_gpsd: Pose) -> None:
+        pose = Pose.of(self._place, self._heading)
+        if self._poses is not None:
+            pose = pose.otherwise(self._poses.at(fields.get(self._poses.clock, math.nan)))
+        own = Pose(heading_deg=fields.get("heading_deg", math.nan))
+        added = {
+            name: float(value)
+            for name, value in pose.otherwise(from_gpsd).otherwise(own)._asdict().items()
+        }
+        bearing = (added["heading_deg"] - fields.get("azimuth_deg", math.nan)) % 360
+        self.publish(fields | added | {"bearing_deg": bearing, "station": self._station})

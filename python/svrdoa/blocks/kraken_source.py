@@ -36,6 +36,8 @@ class kraken_source(sync_block):
         super().__init__("kraken_source", None, [np.complex64] * channels)
         log = gr.logger("kraken_source")
         self.receiver = Receiver(address, channels, sample_rate, log.info)
+        self._frequency: float | None = None
+        self._gain: float | str | None = None
         self.set_frequency(frequency)
         self.set_gain(gain)
         self._channels = channels
@@ -47,10 +49,19 @@ class kraken_source(sync_block):
     def set_frequency(self, frequency: float | None) -> None:
         if frequency is not None:
             self.receiver.control.set_frequency(frequency)
+            self._frequency = frequency
+
+    def frequency(self) -> float | None:
+        """The last one that was asked for; the stream's tags say where the radio is."""
+        return self._frequency
 
     def set_gain(self, gain: float | str | None) -> None:
         if gain is not None:
             self.receiver.control.set_gain(gain)
+            self._gain = gain
+
+    def gain(self) -> float | str | None:
+        return self._gain
 
     def status(self) -> str:
         return self.receiver.status

@@ -11,23 +11,39 @@ import pmt
 
 from .python_block import basic_block
 
+TEXTS = ("station", "status")
+
 
 def to_message(fields: Mapping[str, Any]) -> Any:
     return pmt.to_pmt(dict(fields))
 
 
-def from_message(message: Any) -> dict[str, Any]:
-    """A dictionary's plain values; anything else, which a network may bring, gives none."""
-    fields = None
+def from_message(message: Any) -> list[dict[str, Any]]:
+    """The plain values of a dictionary, or of each one in a vector.
+
+    Of a tracker's emitters it gives what was heard in the last interval. Anything else, which a
+    network may bring, gives none.
+    """
+    content = None
     with contextlib.suppress(ValueError, RuntimeError, TypeError):
-        fields = pmt.to_python(message)
-    if not isinstance(fields, dict):
-        return {}
-    return {
-        name: value
-        for name, value in fields.items()
-        if isinstance(value, str if name in ("station", "status") else int | float)
-    }
+        content = pmt.to_python(message)
+    entries = content if isinstance(content, list) else [content]
+    latest = (each.get("latest", each) for each in entries if isinstance(each, dict))
+    plain = (
+        {
+            name: value
+            for name, value in fields.items()
+            if isinstance(value, str if name in TEXTS else int | float)
+        }
+        for fields in latest
+        if isinstance(fields, dict)
+    )
+    return [fields for fields in plain if fields]
+
+
+def is_best(fields: Mapping[str, Any]) -> bool:
+    """Whether a message is about the best track of its interval, or the only one."""
+    return not fields.get("source")
 
 
 def has_azimuth(fields: Mapping[str, Any]) -> bool:
@@ -46,7 +62,7 @@ class message_block(basic_block):
             self.message_port_register_out(self._output)
 
     def _on_message(self, message: Any) -> None:
-        if fields := from_message(message):
+        for fields in from_message(message):
             self.receive(fields)
 
     def receive(self, fields: dict[str, Any]) -> None:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-import weakref
+from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from gnuradio import gr
 
@@ -24,6 +22,7 @@ class phase_calibrator(native_blocks.channel_corrector):  # type: ignore[name-de
 
     calibration: a Calibration or its file. None measures the first samples.
     array, azimuth, elevation: where the source is, unless it comes through a splitter.
+    samples: of the receiver, for each measurement.
     save_as: a file for each new measurement.
     repeatable: the receiver has the same phases whenever it is at one frequency.
     """
@@ -44,14 +43,9 @@ class phase_calibrator(native_blocks.channel_corrector):  # type: ignore[name-de
             raise ValueError(f"a calibration needs at least {LEAST_SAMPLES} samples, not {samples}")
         if azimuth is not None and (array is None or array.elements != channels):
             raise ValueError(f"a known direction needs an array of {channels} elements")
-        self.calibration: Calibration | None = None
-        self._source: dict[str, Any] = {"array": array, "azimuth": azimuth, "elevation": elevation}
-        self.failure = ""  # why the last measurement gave nothing
-        self._save_as = save_as
-        measure = weakref.WeakMethod(self._measure)  # C++ must not keep this object alive
-        super().__init__(
-            channels, samples, lambda *given: (call := measure()) and call(*given), repeatable
-        )
+        # Apart from this object, since the C++ block keeps it, and must not keep this one.
+        self._measurer = _Measurer(channels, array, azimuth, elevation, save_as)
+        super().__init__(channels, samples, self._measurer, repeatable)
         if calibration is None:
             self.recalibrate()
         else:
@@ -61,28 +55,59 @@ class phase_calibrator(native_blocks.channel_corrector):  # type: ignore[name-de
         if not isinstance(calibration, Calibration):
             calibration = Calibration.load(calibration)
         self._set_correction(_native(calibration))
-        self.calibration = calibration
+        self._measurer.latest = calibration
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """The last one that was set or measured."""
+        return self._measurer.latest
+
+    @property
+    def failure(self) -> str:
+        """Why the last measurement gave nothing."""
+        return self._measurer.failure
 
     def set_direction(self, azimuth: float | None, elevation: float = 0.0) -> None:
         """Of the source for the next measurement; None is a splitter."""
-        self._source |= {"azimuth": azimuth, "elevation": elevation}
+        self._measurer.azimuth, self._measurer.elevation = azimuth, elevation
 
-    def _measure(self, samples: np.ndarray, frequency: float, rate: float, epoch: str) -> Any:
-        known = [None if math.isnan(each) else each for each in (frequency, rate)]
+    def direction(self) -> tuple[float | None, float]:
+        return self._measurer.azimuth, self._measurer.elevation
+
+
+@dataclass
+class _Measurer:
+    channels: int
+    array: Array | None
+    azimuth: float | None
+    elevation: float
+    save_as: str | os.PathLike[str] | None
+    latest: Calibration | None = None
+    failure: str = ""
+
+    def __call__(self, capture: Any) -> Any:
+        selected = not math.isnan(capture.offset)
         try:
-            self.calibration = Calibration.measure(
-                samples, *known, phase_epoch=epoch, **self._source
+            in_channel = Calibration.measure(
+                capture.samples.reshape(self.channels, -1),
+                *(None if math.isnan(x) else x for x in (capture.frequency, capture.sample_rate)),
+                array=self.array,
+                azimuth=self.azimuth,
+                elevation=self.elevation,
+                phase_epoch=capture.phase_epoch,
+                remove_dc=not selected,
             )
         except ValueError as error:
             self.failure = f"the calibration failed: {error}"
             gr.logger("phase_calibrator").error(self.failure)
             return None
+        self.latest = in_channel.at_receiver(capture.offset if selected else 0, capture.decimation)
         try:
-            if self._save_as:
-                self.calibration.save(self._save_as)
+            if self.save_as:
+                self.latest.save(self.save_as)
         except OSError as error:
             gr.logger("phase_calibrator").error(f"the calibration was not saved: {error}")
-        return _native(self.calibration)
+        return _native(self.latest)
 
 
 def _native(calibration: Calibration) -> Any:

@@ -1,4 +1,4 @@
-"""Hands an estimator's records to Python."""
+"""Hands an estimator's records, or covariance matrices, to Python."""
 
 from __future__ import annotations
 
@@ -6,28 +6,66 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pmt
 
 from gnuradio import gr
 
-from .chain import RECORD_DTYPE
+from ..library.estimators.records import RECORD_DTYPE
 from .python_block import sync_block
 
+#: Which of the receiver's samples a matrix was made of, and the frequency of its channel.
+WINDOW_DTYPE = np.dtype([("sample", np.int64), ("count", np.int64), ("frequency", float)])
 
-class record_sink(sync_block):
-    """Calls `receive` with each batch of records, which are valid only during the call.
 
-    An exception from it ends the stream, and is kept in `error`.
-    """
+class _callback_sink(sync_block):
+    """An exception from `deliver` ends the stream, and is kept in `error`."""
 
-    def __init__(self, receive: Callable[[np.ndarray], object]) -> None:
-        super().__init__("record_sink", [(np.uint8, RECORD_DTYPE.itemsize)], None)
-        self._receive = receive
+    def __init__(self, name: str, item: tuple[type, int]) -> None:
+        super().__init__(name, [item], None)
         self.error: Exception | None = None
 
     def work(self, inputs: list[np.ndarray], _: Any) -> int:
         try:
-            self._receive(inputs[0].reshape(-1).view(RECORD_DTYPE))
+            return self.deliver(inputs[0])
         except Exception as error:
             self.error = error
             return int(gr.WORK_DONE)
-        return len(inputs[0])
+
+    def deliver(self, items: np.ndarray) -> int:
+        raise NotImplementedError
+
+
+class record_sink(_callback_sink):
+    """Calls `receive` with each batch of records, which are valid only during the call."""
+
+    def __init__(self, receive: Callable[[np.ndarray], object]) -> None:
+        super().__init__("record_sink", (np.uint8, RECORD_DTYPE.itemsize))
+        self._receive = receive
+
+    def deliver(self, items: np.ndarray) -> int:
+        self._receive(items.reshape(-1).view(RECORD_DTYPE))
+        return len(items)
+
+
+class matrix_sink(_callback_sink):
+    """Calls `receive` with each batch of (count, N, N) matrices, and their WINDOW_DTYPE."""
+
+    def __init__(self, channels: int, receive: Callable[[np.ndarray, np.ndarray], object]) -> None:
+        super().__init__("matrix_sink", (np.complex64, channels**2))
+        self._channels, self._receive = channels, receive
+        self._facts: dict[str, Any] = {}
+
+    def deliver(self, items: np.ndarray) -> int:
+        first, facts = self.nitems_read(0), self._facts
+        tags = self.get_tags_in_window(0, 0, len(items))
+        facts |= {str(tag.key): pmt.to_python(tag.value) for tag in tags if tag.offset == first}
+        restarts = (tag.offset - first for tag in tags if str(tag.key) == "sample")
+        count = min((offset for offset in restarts if offset), default=len(items))
+        step = facts["hop"] * facts["decimation"]
+        windows = np.empty(count, WINDOW_DTYPE)
+        windows["sample"] = facts["sample"] + step * np.arange(count)
+        windows["count"] = facts["length"] * facts["decimation"]
+        windows["frequency"] = facts.get("rx_freq", np.nan)
+        facts["sample"] += step * count
+        self._receive(items[:count].reshape(count, self._channels, -1), windows)
+        return count

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import os
 from typing import Any
 
@@ -13,6 +14,7 @@ from gnuradio import gr
 
 from ..formats.sigmf_writer import Capture, SigmfWriter
 from ..library.arrays.array import Array
+from ..library.kernels import native_blocks
 from .python_block import sync_block
 from .tags import time_ns_of
 
@@ -23,8 +25,8 @@ class recording_sink(sync_block):
     """Writes N complex streams as one SigMF recording, which must not exist yet.
 
     array: an Array, whose geometry is saved, or the number of channels.
-    sample_rate, frequency: for a stream without tags. heading: of +x, degrees from north.
-    place: latitude and longitude.
+    sample_rate, frequency: as for `channel_selector`, they win over the tags of the stream.
+    heading: of +x, in degrees from north. place: latitude and longitude.
 
     A retune or a gap starts a new capture. A failure to write ends the flowgraph, leaves what
     was written readable, and is kept in `error`.
@@ -49,6 +51,10 @@ class recording_sink(sync_block):
         self.error: Exception | None = None
         self._capture = Capture(frequency, heading=heading, place=place)
         self._capture_start: int | None = None
+        self._rate_is_stated, self._tagged_rate = sample_rate is not None, math.nan
+        self._frequency = native_blocks.stream_frequency()
+        if frequency is not None:
+            self._frequency.state(frequency)
 
     def work(self, inputs: list[np.ndarray], _: Any) -> int:
         first, count = self.nitems_read(0), len(inputs[0])
@@ -72,13 +78,26 @@ class recording_sink(sync_block):
         self.writer.flush()
         return True
 
+    def _follow_rate(self, tagged: float) -> None:
+        before = self.writer.sample_rate
+        if self._rate_is_stated:
+            before = tagged if math.isnan(self._tagged_rate) else self._tagged_rate
+        elif not self.writer.count:
+            before = self.writer.sample_rate = tagged
+        if tagged != before and self.writer.count:
+            raise ValueError("the sample rate changed, and a SigMF recording has only one")
+        self._tagged_rate = tagged
+
     def _follow(self, tags: dict[str, Any]) -> None:
         """Start a capture if the tags say that the next sample does not follow on."""
         writer, last = self.writer, self._capture
-        if "rx_rate" in tags and (rate := pmt.to_double(tags["rx_rate"])) != writer.sample_rate:
-            if writer.count:
-                raise ValueError("the sample rate changed, and a SigMF recording has only one")
-            writer.sample_rate = rate
+        if "rx_rate" in tags:
+            self._follow_rate(pmt.to_double(tags["rx_rate"]))
+        frequency = last.frequency
+        if "rx_freq" in tags:
+            tagged = pmt.to_double(tags["rx_freq"])
+            self._frequency.follow_tag(tagged, not writer.count, self._tagged_rate)
+            frequency = self._frequency.value()
         expected = None
         if last.time_ns is not None and writer.sample_rate and self._capture_start is not None:
             elapsed = (writer.count - self._capture_start) / writer.sample_rate
@@ -89,7 +108,6 @@ class recording_sink(sync_block):
         if expected is not None and time_ns is not None and writer.sample_rate:
             jump = round((time_ns - expected) * writer.sample_rate / 1e9)
         lost = pmt.to_uint64(tags["dropped"]) if "dropped" in tags else max(jump, 0)
-        frequency = pmt.to_double(tags["rx_freq"]) if "rx_freq" in tags else last.frequency
         epoch = str(tags["phase_epoch"]) if "phase_epoch" in tags else last.phase_epoch
         same = (frequency, epoch) == (last.frequency, last.phase_epoch) and "sample" not in tags
         if self._capture_start is not None and same and not (jump or lost):

@@ -9,7 +9,7 @@ from ..library.simulation.scene import Scene
 class uca_source(native_blocks.uca_source, Scene):  # type: ignore[name-defined]
     """Simulates sources on a ring or any flat array: a complex stream per element.
 
-    Takes the settings of `Scene`, each with a live setter. It is not throttled.
+    Takes the settings of `Scene`, each with a live setter and a getter. It is not throttled.
     """
 
     __init__ = Scene.__init__

@@ -14,7 +14,7 @@ import pmt
 
 from gnuradio import gr
 
-from .direction_finder import connect_channels
+from .chain import connect_channels
 from .python_block import basic_block
 from .tags import enlarge_buffers, tag_channels, time_ns_of
 
@@ -101,6 +101,12 @@ class usrp_source(gr.hier_block2):
     def set_gain(self, gain: float | None) -> None:
         for channel in self._channels if gain is not None else ():
             self.device.set_gain(gain, channel)
+
+    def gain(self) -> float:
+        return self.device.get_gain(0)
+
+    def frequency(self) -> float:
+        return self.device.get_center_freq(0)
 
     def set_frequency(self, frequency: float) -> None:
         """Nothing comes out from now until the new frequency has settled."""

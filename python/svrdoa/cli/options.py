@@ -84,16 +84,18 @@ map_method_option = click.option(
     "--method", type=click.Choice(["auto", "segmented", "gp"]), default="auto"
 )
 
-CHANNEL_SETTINGS = ("snapshots", "offset", "bandwidth", "keep_dc")
+selection_options = together(
+    click.option("--offset", type=Hertz(positive=False), default=0, help="Of the channel."),
+    click.option("--bandwidth", type=Hertz(), help="Of the channel.  [default: the whole band]"),
+    click.option("--keep-dc", is_flag=True, help="For a steady carrier exactly at the centre."),
+)
 channel_options = together(
     click.option(
         "--snapshots",
         type=click.IntRange(1),
         help="Samples per window.  [default: 1024, or about 10 ms of a narrow channel]",
     ),
-    click.option("--offset", type=Hertz(positive=False), default=0, help="Of the channel."),
-    click.option("--bandwidth", type=Hertz(), help="Of the channel.  [default: the whole band]"),
-    click.option("--keep-dc", is_flag=True, help="For a steady carrier exactly at the centre."),
+    selection_options,
 )
 method_option = click.option("--method", type=click.Choice(["svr-cfa", "music"]), default="svr-cfa")
 output_option = click.option("-o", "--output", type=FILE, help="Write the table to this file.")
@@ -155,10 +157,12 @@ def pop_faults(given: dict[str, Any]) -> Any:
     return Faults(*take(given, *names).values())
 
 
-CALIBRATION_SETTINGS = ("calibration", "repeatable", "calibrate_from")
-calibration_options = together(
+saved_calibration_options = together(
     click.option("--calibration", type=FILE, help="A file from svrdoa calibrate."),
     click.option("--repeatable", is_flag=True, help="Trust the calibration after a restart."),
+)
+calibration_options = together(
+    saved_calibration_options,
     click.option(
         "--calibrate-from",
         type=float,
@@ -166,6 +170,16 @@ calibration_options = together(
         help="Calibrate on the first samples, from a source at this azimuth.",
     ),
 )
+
+
+def pop_settings(given: dict[str, Any]) -> Any:
+    """Take the channel's and the calibration's options out of a command's arguments."""
+    from dataclasses import fields
+
+    from ..station.settings import Settings
+
+    return Settings(**take(given, *(each.name for each in fields(Settings) if each.name in given)))
+
 
 #: Of the commands that run a direction finder on any input.
 finder_options = together(

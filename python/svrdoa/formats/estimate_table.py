@@ -3,33 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from ..library.estimators.records import COMMON_FIELDS, FIELDS, record_columns
 from ..library.kernels import kernel
-from .whereabouts import Whereabouts
+from ..library.poses import Poses
 
-DECIMALS = {
-    "time_s": 6,
-    "sample": 0,
-    "frequency_hz": 0,
-    "azimuth_deg": 3,
-    "elevation_deg": 3,
-    "azimuth_std_deg": 4,
-    "elevation_std_deg": 4,
-    "snr_db": 2,
-    "power_db": 2,
-    "fit": 4,
-    "valid": 0,
-    "bearing_deg": 3,
+DECIMALS = {name: field.decimals for name, field in FIELDS.items()} | {
     "lat": 7,
     "lon": 7,
-    "bandwidth_hz": 0,
-    "last_time_s": 6,
     "alt_m": 1,
-    "heading_deg": 2,
     "rss_db": 2,
     "rss_std_db": 2,
     "first_rss_db": 2,
@@ -73,53 +59,34 @@ def write_rows(file: BinaryIO, columns: Mapping[str, np.ndarray], decimals: list
     file.write(kernel.format_rows(np.array(list(columns.values()), dtype=float), decimals))
 
 
-def _circular(degrees: np.ndarray) -> np.ndarray:
-    """Rounded here, so that 359.9996 is written as 0."""
-    return np.round(degrees.astype(float), 3) % 360
-
-
 class EstimateTable:
-    """Writes a row per record."""
+    """Writes a row per record: the common fields, the pose where it is known, and `extra`."""
 
-    def __init__(self, file: BinaryIO, whereabouts: Whereabouts) -> None:
+    def __init__(self, file: BinaryIO, poses: Poses, extra: Sequence[str] = ()) -> None:
         self.rows = self.valid_rows = 0
-        self._file, self._whereabouts = file, whereabouts
+        self._file, self._poses, known = file, poses, poses.known
+        self._fields = [*COMMON_FIELDS, *["bearing_deg"] * int(known.heading_deg), *extra]
+        self._place = ["lat", "lon"] * int(known.lat)
+        self._names = [name for name in self._fields if name not in extra] + self._place + [*extra]
+        self._has_pose = known.heading_deg or known.lat
 
     def write(self, records: np.ndarray) -> None:
-        self._write(self._columns(records, records["time"]))
+        columns = {}
+        if self._has_pose:
+            pose = self._poses.at(record_columns(records, [self._poses.clock])[self._poses.clock])
+            columns = {name: getattr(pose, name) for name in self._place}
+            # A sum of many windows has its own heading, the mean of theirs.
+            own = (records["windows"] > 1) & np.isfinite(records["heading"])
+            records = records.copy()
+            records["heading"] = np.where(own, records["heading"], pose.heading_deg)
+        columns |= record_columns(records, self._fields)
+        for name in columns.keys() & {"azimuth_deg", "bearing_deg"}:
+            columns[name][columns[name] >= 359.9995] = 0  # or it would be written as 360
 
-    def write_emitters(self, emitters: np.ndarray) -> None:
-        """time_s and sample are where each was first seen."""
-        own = {"bandwidth_hz": emitters["bandwidth"], "last_time_s": emitters["last_time"]}
-        self._write(self._columns(emitters, emitters["first_time"]) | own)
-
-    def _write(self, columns: dict[str, np.ndarray]) -> None:
         if not self.rows:
-            self._file.write(format_header(columns))
-        write_rows(self._file, columns, [DECIMALS[name] for name in columns])
+            self._file.write(format_header(self._names))
+        ordered = {name: columns[name] for name in self._names}
+        write_rows(self._file, ordered, [DECIMALS[name] for name in self._names])
         self._file.flush()
-        self.rows += len(columns["valid"])
+        self.rows += len(records)
         self.valid_rows += int(np.count_nonzero(columns["valid"]))
-
-    def _columns(self, records: np.ndarray, times: np.ndarray) -> dict[str, np.ndarray]:
-        found = records["found"]
-        azimuth = np.where(found["has_azimuth"], found["azimuth"], np.nan)
-        columns = {
-            "time_s": times,
-            "sample": records["sample"],
-            "frequency_hz": records["frequency"],
-            "azimuth_deg": _circular(azimuth),
-            "elevation_deg": np.where(found["valid"], found["elevation"], np.nan),
-            "azimuth_std_deg": np.where(found["has_azimuth"], found["azimuth_std"], np.nan),
-            "elevation_std_deg": np.where(found["valid"], found["elevation_std"], np.nan),
-            "snr_db": found["snr_db"],
-            "power_db": found["power_db"],
-            "fit": found["fit"],
-            "valid": found["valid"],
-        }
-        known = self._whereabouts
-        if known.has_heading or known.has_place:
-            lat, lon, heading = known.at(records["sample"])
-            columns |= {"bearing_deg": _circular(heading - azimuth)} if known.has_heading else {}
-            columns |= {"lat": lat, "lon": lon} if known.has_place else {}
-        return columns

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..library.poses import Pose, Poses
 from .datatype import Datatype
 
 
@@ -46,6 +47,20 @@ class Segment:
     phase_epoch: str | None = None
     continues: bool = False
 
+    def without_first(self, skipped: int, sample_rate: float | None) -> Segment:
+        """The samples after the first `skipped`."""
+        time_ns = self.time_ns
+        if time_ns is not None and skipped:
+            time_ns = time_ns + round(1e9 * skipped / sample_rate) if sample_rate else None
+        parts = tuple(replace(p, offset=p.offset + skipped * p.step_bytes) for p in self.parts)
+        return replace(
+            self,
+            sample=self.sample + skipped,
+            count=self.count - skipped,
+            parts=parts,
+            time_ns=time_ns,
+        )
+
 
 @dataclass(frozen=True)
 class Label:
@@ -64,6 +79,7 @@ class Recording:
 
     positions: (N, 2) in metres. sample_rate: hertz. channel_index: of its first channel in the
     array. track: rows of seconds from the start, latitude, longitude and heading.
+    stated_pose: what the user says in place of the track's and the segments' values.
     """
 
     name: str
@@ -74,6 +90,7 @@ class Recording:
     labels: list[Label] = field(default_factory=list)
     channel_index: int | None = None
     track: np.ndarray | None = None
+    stated_pose: Pose = field(default_factory=Pose)
 
     @property
     def count(self) -> int:
@@ -89,10 +106,17 @@ class Recording:
             longest = max(longest, run)
         return longest
 
-    def track_by_sample(self) -> np.ndarray | None:
-        """The track, with sample numbers in place of its seconds."""
+    def poses(self) -> Poses:
+        """By sample number: from the track, or else each segment's own place and heading."""
+        poses = Poses("middle_sample", self.sample_rate or 1.0).stating(self.stated_pose)
         if self.track is None or self.sample_rate is None:
-            return None
+            starts = [segment.sample for segment in self.segments]
+            own = [(*(s.place or (None, None)), s.heading) for s in self.segments]
+            poses.add(starts, Pose(*np.array(own, float).T), stands=True)
+            return poses
+        if len(self.track) == 1:
+            poses.add(0, Pose(*self.track[0, 1:]), stands=True)
+            return poses
         start = self.segments[0].sample / self.sample_rate - (self.segments[0].time_ns or 0) / 1e9
         edges = [
             (start + (s.time_ns or 0) / 1e9 + step / self.sample_rate, s.sample + step)
@@ -102,7 +126,8 @@ class Recording:
         seconds, samples = np.transpose(edges)
         within = np.interp(self.track[:, 0], seconds, samples)
         beyond = self.track[:, 0] - np.clip(self.track[:, 0], seconds[0], seconds[-1])
-        return np.column_stack([within + beyond * self.sample_rate, self.track[:, 1:]])
+        poses.add(within + beyond * self.sample_rate, Pose(*self.track[:, 1:].T))
+        return poses
 
     def tuned_to(self, frequency: float) -> Recording:
         """The same, with every segment at `frequency`."""
@@ -114,22 +139,8 @@ class Recording:
         for segment in self.segments:
             skipped = max(first - segment.sample, 0)
             count = min(segment.count, end - segment.sample) - skipped
-            if count <= 0:
-                continue
-            parts = [replace(p, offset=p.offset + skipped * p.step_bytes) for p in segment.parts]
-            time_ns = segment.time_ns
-            if time_ns is not None and skipped:
-                rate = self.sample_rate
-                time_ns = time_ns + round(1e9 * skipped / rate) if rate else None
-            kept.append(
-                replace(
-                    segment,
-                    sample=segment.sample + skipped,
-                    count=count,
-                    parts=tuple(parts),
-                    time_ns=time_ns,
-                )
-            )
+            if count > 0:
+                kept.append(replace(segment.without_first(skipped, self.sample_rate), count=count))
         return replace(self, segments=kept)
 
     def pieces(self, size: int = 1 << 16) -> Iterator[tuple[Segment, np.ndarray]]:

@@ -15,6 +15,11 @@ def covariance(samples: ArrayLike) -> np.ndarray:
     return kernel.covariance(samples)
 
 
+def remove_dc(samples: ArrayLike, sample_rate: float | None = None) -> np.ndarray:
+    """(N, count) samples without the receiver's DC offsets, as `channel_selector` gives them."""
+    return kernel.remove_dc(samples, np.nan if sample_rate is None else sample_rate)
+
+
 def vector_targets() -> list[str]:
     """The instruction sets that both this build and this processor have, best first."""
     return kernel.vector_targets()

@@ -1,1 +1,1 @@
-"""What a station hears from gpsd, and what it tells other programs."""
+"""The protocols of gpsd, and of the programs that ask a station for its bearings."""

@@ -1,4 +1,4 @@
-"""Positions from gpsd, over its JSON protocol."""
+"""Poses from gpsd, over its JSON protocol."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from dateutil.parser import isoparse
 
+from ..library.poses import Pose
 from ..radios.worker import LAST_RETRY, Worker
-from .track import Position
 
 PORT = 2947
 WATCH = b'?WATCH={"enable":true,"json":true};\n'
@@ -28,13 +28,13 @@ def _number(report: dict[str, Any], *names: str) -> float:
     return next((float(v) for v in values if isinstance(v, int | float) and abs(v) < 1e6), math.nan)
 
 
-def position_in(report: dict[str, Any]) -> Position | None:
+def pose_in(report: dict[str, Any]) -> Pose | None:
     """Of a TPV report, or None if it has no fix. The heading is the course over ground."""
     lat, lon, speed = (_number(report, name) for name in ("lat", "lon", "speed"))
     if not (_number(report, "mode") >= 2 and abs(lat) <= 90 and abs(lon) <= 180 and (lat or lon)):
         return None
     heading = _number(report, "track") if speed >= LEAST_SPEED else math.nan
-    return Position(lat, lon, heading, _number(report, "altMSL", "alt"), speed)
+    return Pose(lat, lon, heading, _number(report, "altMSL", "alt"), speed)
 
 
 class Gpsd(Worker):
@@ -46,7 +46,7 @@ class Gpsd(Worker):
     def __init__(
         self,
         address: str,
-        receive: Callable[[float, Position], None],
+        receive: Callable[[float, Pose], None],
         report: Callable[[str], None],
     ) -> None:
         try:
@@ -82,7 +82,7 @@ class Gpsd(Worker):
         ):
             report = json.loads(line)
             if report["class"] == "TPV":
-                position = position_in(report)
-                self._set_status("has a fix" if position else "has no fix")
-                if position:
-                    self._receive(isoparse(report["time"]).timestamp(), position)
+                pose = pose_in(report)
+                self._set_status("has a fix" if pose else "has no fix")
+                if pose:
+                    self._receive(isoparse(report["time"]).timestamp(), pose)

@@ -10,23 +10,10 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ..formats.estimate_table import printable, text_cell
+from ..library.estimators.records import FIELDS
 
 LEAST_LOBE = 5.0  # degrees from the peak to half power
-JSON_NAMES = (
-    "time_s",
-    "frequency_hz",
-    "azimuth_deg",
-    "elevation_deg",
-    "azimuth_std_deg",
-    "elevation_std_deg",
-    "snr_db",
-    "power_db",
-    "fit",
-    "bearing_deg",
-    "heading_deg",
-    "lat",
-    "lon",
-)
+JSON_NAMES = (*(name for name in FIELDS if name != "valid"), "lat", "lon")
 
 
 class Replies:

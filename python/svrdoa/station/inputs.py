@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +14,9 @@ from ..blocks.recording_source import recording_source
 from ..formats.geometry import parse_array
 from ..formats.opening import open_recording
 from ..formats.recording import Recording
-from ..formats.whereabouts import Whereabouts
 from ..library.arrays.array import SPEED_OF_LIGHT, Array
 from ..library.models.model import Model
+from ..library.poses import Pose, Poses
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Input:
     """A recording, or a radio that is running.
 
     array: None only where it was not needed. frequency: of the first samples, in hertz.
-    files: all that it reads. radio: its source block. duration: seconds to take from the radio.
+    files: all that it reads. radio: its source block. duration: seconds to take from it.
+    heading, place: as the user gave them.
     """
 
     name: str
@@ -65,17 +68,16 @@ class Input:
             )
         return self.sample_rate
 
-    def whereabouts(self) -> Whereabouts:
-        if self.recording is None:
-            return Whereabouts.fixed(self.place, self.heading)
-        return Whereabouts(self.recording.segments, self.recording.track_by_sample())
+    def poses(self) -> Poses:
+        known = self.recording.poses() if self.recording else Poses()
+        return known.stating(Pose.of(self.place, self.heading))
 
     def source(self, repeat: bool = False) -> Any:
         return recording_source(self.recording, repeat=repeat) if self.recording else self.radio
 
 
 def open_input(
-    inputs: tuple[str, ...],
+    inputs: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
     array: str | None = None,
     model: Path | None = None,
     frequency: float | None = None,
@@ -88,20 +90,22 @@ def open_input(
     gain: str | None = None,
     channels: int | None = None,
 ) -> Input:
+    """A recording in any form, or a radio's address; the rest are the command's options."""
+    names = [str(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     loaded = Model.load(model) if model else None
     speed = wave_speed or (loaded.array.wave_speed if loaded else SPEED_OF_LIGHT)
     typed = parse_array(array, speed) if array else None
-    if "://" in inputs[0]:
+    if "://" in names[0]:
         from .radios import open_radio
 
-        if len(inputs) > 1:
+        if len(names) > 1:
             raise ValueError("give one radio")
-        layout = _checked_array(inputs[0], typed, loaded, None)
+        layout = _checked_array(names[0], typed, loaded, None)
         count = layout.elements if layout else channels
-        radio, frequency, rate = open_radio(inputs[0], count, frequency, rate, gain, duration)
+        radio, frequency, rate = open_radio(names[0], count, frequency, rate, gain, duration)
         count = radio.output_signature().max_streams()
         return Input(
-            inputs[0],
+            names[0],
             count,
             layout,
             loaded,
@@ -115,12 +119,12 @@ def open_input(
             place,
         )
 
-    recording = open_recording(inputs, raw_datatype)
+    recording = open_recording(names, raw_datatype)
     if not recording.count:
         raise ValueError(f"{recording.name} holds no samples from the antennas")
-    files = [*inputs, *{part.path for s in recording.segments for part in s.parts}, array, model]
+    files = [*names, *{part.path for s in recording.segments for part in s.parts}, array, model]
     recording = _with_frequency(_with_rate(recording, rate, duration), frequency, loaded)
-    recording = _standing(recording, place, heading)
+    recording = replace(recording, stated_pose=Pose.of(place, heading))
     if typed is None and recording.positions is not None:
         typed = Array(recording.positions, speed)
     layout = _checked_array(recording.name, typed, loaded, recording.channels)
@@ -134,23 +138,11 @@ def open_input(
         recording.sample_rate,
         files,
         recording,
+        None,
+        duration,
+        heading,
+        place,
     )
-
-
-def _standing(
-    recording: Recording, place: tuple[float, float] | None, heading: float | None
-) -> Recording:
-    """With what was typed in place of the file's own."""
-    track = None if recording.track is None else recording.track.copy()
-    segments = recording.segments
-    if place is not None:
-        segments = [replace(segment, place=place) for segment in segments]
-    if heading is not None:
-        segments = [replace(segment, heading=heading) for segment in segments]
-    if track is not None:
-        track[:, 1:3] = place or track[:, 1:3]
-        track[:, 3] = track[:, 3] if heading is None else heading
-    return replace(recording, segments=segments, track=track)
 
 
 def _with_rate(recording: Recording, rate: float | None, duration: float | None) -> Recording:

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..blocks.direction_finder import METHODS
 from ..formats.recording import Label
 from ..formats.sweep_table import SUFFIXES, read_sweep_table
 from ..library.angles import azimuth_error
-from ..library.kernels import covariance
+from ..library.arrays.array import Array
+from ..library.estimators.records import RECORD_DTYPE
 from ..library.learning.sweep import Sweep
+from ..library.models.model import Model
 from .inputs import Input, open_input
+from .settings import Settings
+from .station import Station
 
 STEADY = 2.0  # degrees that the truth may move within one window
+#: In the channel's samples. Beyond it the channel filter's response is 30 dB down.
+FILTER_REACH = 6
 
 
 def open_labelled(inputs: tuple[str, ...], **given: Any) -> list[Input]:
@@ -47,28 +57,81 @@ def open_labelled(inputs: tuple[str, ...], **given: Any) -> list[Input]:
     return opened
 
 
-def sweep_of(sources: list[Input]) -> Sweep:
-    """A covariance per label and frequency. Overlapping labels, two sources, are left out."""
-    rows = []
+def in_turn(sources: list[Input], settings: Settings) -> Iterator[Station]:
+    """A station for each, to be run before the next is asked for.
+
+    A calibration that the first one measures serves them all, since they have other directions.
+    """
     for source in sources:
-        labels = sorted(source.stored.labels, key=lambda label: label.sample)
-        starts = np.array([label.sample for label in labels])
-        ends = starts + [label.count for label in labels]
-        alone = (starts >= np.maximum.accumulate(np.r_[0, ends[:-1]])) & (
-            ends <= np.r_[starts[1:], np.inf]
-        )
-        for label in np.array(labels)[alone]:
-            sums: dict[float | None, np.ndarray] = {}
-            stretch = source.stored.between(label.sample, label.sample + label.count)
-            for segment, samples in stretch.pieces():
-                if source.sample_rate is not None:  # as in `svrdoa estimate`
-                    samples -= samples.mean(axis=1, keepdims=True)
-                part = covariance(samples).astype(complex) * samples.shape[1] / stretch.count
-                sums[segment.frequency] = sums.get(segment.frequency, 0) + part
-            rows += [(r, label.azimuth, label.elevation or 0.0, f) for f, r in sums.items()]
+        station = Station(source, settings)
+        yield station
+        if settings.calibrate_from is not None:
+            measured = station.calibrators[0].calibration
+            settings = replace(settings, calibration=measured, calibrate_from=None)
+
+
+def sweep_of(sources: list[Input], settings: Settings) -> Sweep:
+    """A covariance per label and frequency. Overlapping labels, two sources, are left out."""
+    rows = [row for station in in_turn(sources, settings) for row in _measure_labels(station)]
     if not rows:
-        raise ValueError("no label marks samples of one source alone")
+        raise ValueError("no label marks a whole window of one source alone")
     return Sweep(*map(np.array, zip(*rows, strict=True)))
+
+
+def _alone(labels: list[Label]) -> list[Label]:
+    ordered = sorted(labels, key=lambda label: label.sample)
+    starts = np.array([label.sample for label in ordered])
+    ends = starts + [label.count for label in ordered]
+    after_others = starts >= np.maximum.accumulate(np.r_[0, ends[:-1]])
+    return list(itertools.compress(ordered, after_others & (ends <= np.r_[starts[1:], np.inf])))
+
+
+def _measure_labels(station: Station) -> list[tuple[np.ndarray, float, float, float]]:
+    """The mean of the windows within each label, with its angles and its frequency."""
+    labels = _alone(station.input.stored.labels)
+    if not labels:
+        return []
+    decimation = station.decimation()
+    guard = FILTER_REACH * decimation if station.settings.bandwidth else 0
+    starts = np.array([label.sample for label in labels]) + guard
+    ends = np.array([label.sample + label.count for label in labels]) - guard
+    usual = np.median(ends - starts) / decimation
+    sums: dict[tuple[int, float], Any] = defaultdict(int)
+    counts: Counter[tuple[int, float]] = Counter()
+
+    def receive(matrices: np.ndarray, windows: np.ndarray) -> None:
+        owner = np.searchsorted(starts, windows["sample"], side="right") - 1
+        # A calibrator gives zeros while it measures.
+        used = (
+            (owner >= 0)
+            & (windows["sample"] + windows["count"] <= ends[owner])
+            & matrices.any(axis=(1, 2))
+        )
+        for index in np.unique(owner[used]):
+            own, key = matrices[used & (owner == index)], (index, windows["frequency"][0])
+            sums[key] += own.sum(axis=0, dtype=complex)
+            counts[key] += len(own)
+
+    # Windows much shorter than a label lose little at its ends.
+    station.collect(station.settings.snapshots or int(np.clip(usual / 16, 1, 1024)), receive)
+    station.run()
+    return [
+        (total / counts[index, hertz], labels[index].azimuth, labels[index].elevation or 0.0, hertz)
+        for (index, hertz), total in sums.items()
+    ]
+
+
+def records_by_method(
+    station: Station, layouts: dict[str, Model | Array]
+) -> dict[tuple[str, str], np.ndarray]:
+    """Runs every method on each named layout, and returns their records."""
+    batches = {
+        (method, name): [np.empty(0, RECORD_DTYPE)] for name in layouts for method in METHODS
+    }
+    for (method, name), kept in batches.items():
+        station.find(method, layouts[name], lambda records, kept=kept: kept.append(records.copy()))  # type: ignore[misc]
+    station.run()
+    return {key: np.concatenate(kept) for key, kept in batches.items()}
 
 
 def truth_for(

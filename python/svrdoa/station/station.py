@@ -1,211 +1,293 @@
-"""Runs the command's flowgraphs."""
+"""The station: the chains on one input, their state and their settings."""
 
 from __future__ import annotations
 
-import contextlib
 import math
-import signal
-import sys
 import threading
-import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
-import click
 import numpy as np
 
 from gnuradio import blocks, gr
 
-from ..blocks.chain import RECORD_DTYPE
-from ..blocks.direction_finder import METHODS, SETTLING, connect_channels, direction_finder
+from ..blocks.band_scanner import band_scanner
+from ..blocks.channel_selector import SETTLING, channel_selector
+from ..blocks.covariances import covariance_estimator
+from ..blocks.direction_finder import direction_finder
+from ..blocks.geotagger import geotagger
+from ..blocks.messages import message_block
 from ..blocks.phase_calibrator import phase_calibrator
-from ..blocks.record_sink import record_sink
-from ..cli.options import say
+from ..blocks.record_sink import matrix_sink, record_sink
 from ..library.arrays.array import Array
+from ..library.arrays.calibration import LEAST_SAMPLES
+from ..library.estimators.records import record_columns
 from ..library.learning.training import train
 from ..library.models.model import Model
+from . import changes
+from .flowgraph import Flowgraph
 from .inputs import Input
-from .radios import GRACE
+from .settings import Settings
+
+CALIBRATION_SAMPLES = 1 << 16
 
 
-@contextlib.contextmanager
-def on_interrupt(note: Callable[[], None]) -> Iterator[None]:
-    """Within it, Ctrl-C and a request to terminate only call `note`."""
-    kinds = (signal.SIGINT, signal.SIGTERM)
-    before = [signal.signal(kind, lambda *_: note()) for kind in kinds]
-    try:
-        yield
-    finally:
-        for kind, handler in zip(kinds, before, strict=True):
-            signal.signal(kind, handler)
+def _for_json(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """With None for NaN."""
+    return {
+        name: None if isinstance(value, float) and not math.isfinite(value) else value
+        for name, value in fields.items()
+    }
 
 
-class Flowgraph:
-    """An input, and whatever is attached to its channels, through a calibration if given.
+class _latest(message_block):
+    def __init__(self) -> None:
+        super().__init__("latest")
+        self.fields: dict[str, Any] | None = None
 
-    live: play a recording in real time. loop: again and again.
+    def receive(self, fields: dict[str, Any]) -> None:
+        self.fields = _for_json(fields)
+
+
+class Station(Flowgraph):
+    """Builds the chains that work on one input. `state` and `apply` may be called while it runs.
+
+    gpsd, name: for the `geotagger` that `geotag` puts after each chain.
     """
 
     def __init__(
         self,
         source: Input,
-        calibration: Path | None = None,
-        repeatable: bool = False,
-        calibrate_from: float | None = None,
+        settings: Settings | None = None,
+        *,
         live: bool = False,
         loop: bool = False,
+        gpsd: str | None = None,
+        name: str = "",
     ) -> None:
-        if calibration and calibrate_from is not None:
-            raise click.UsageError("give --calibration or --calibrate-from, not both")
-        self._input, self._source = source, source.source(loop)
-        self._graph = gr.top_block()
-        self._graph.handle_sigint = False
-        self._blocks = [self._source]  # whose `error` ends the run
-        self._taps = [(self._source, channel) for channel in range(source.channels)]
-        if source.duration is not None and source.sample_rate is not None:
-            count = max(round(source.duration * source.sample_rate), 1)
-            heads = [blocks.head(gr.sizeof_gr_complex, count) for _ in self._taps]
-            for tap, head in zip(self._taps, heads, strict=True):
-                head.set_min_output_buffer(0, 1 << 17)
-                self._graph.connect(tap, head)
-            self._taps = [(head, 0) for head in heads]
-        if live and source.is_stored:
-            rate = source.rate_for("playing in real time")
-            # One channel holds the others back. Its sleeps are short, so that stopping is quick.
-            throttle = blocks.throttle(gr.sizeof_gr_complex, rate, True)
-            throttle.set_max_noutput_items(max(round(rate / 50), 1))
-            self._graph.connect(self._taps[0], throttle)
-            self._taps[0] = throttle, 0
-
-        self._calibrator = None
-        if calibration or calibrate_from is not None:
-            self._calibrator = phase_calibrator(
-                source.channels,
-                calibration,
-                array=source.array,
-                azimuth=calibrate_from,
-                repeatable=repeatable,
-            )
-            self.attach(self._calibrator)
-            self._taps = [(self._calibrator, channel) for channel in range(source.channels)]
-
-        self.settling = SETTLING
-        if source.recording and source.sample_rate:  # short captures must keep most samples
-            self.settling = min(SETTLING, 0.1 * source.recording.longest_run / source.sample_rate)
-
-    def connect(self, output: tuple[Any, int], sink: Any) -> None:
-        self._graph.connect(output, sink)
-        self._blocks.append(sink)
-
-    def status(self) -> str:
-        """Why no samples reach the estimators."""
-        if self._calibrator and self._calibrator.status() != "calibrated":
-            return str(self._calibrator.status())
-        return str(self._source.status()) if hasattr(self._source, "status") else "no samples"
-
-    def send(self, sender: Any, receiver: Any, port: str = "doa", output: str = "doa") -> None:
-        """Connect two blocks' message ports."""
-        self._graph.msg_connect(sender, output, receiver, port)
-        self._blocks.append(receiver)
-
-    def attach(self, block: Any, then: Any = None, outputs: int = 1) -> None:
-        """Connect the channels to a block, and its first `outputs` to the block `then`."""
-        for channel, tap in enumerate(self._taps):
-            self._graph.connect(tap, (block, channel))
-        if then is not None:
-            connect_channels(self._graph, block, then, outputs)
-        self._blocks += [block, then]
-
-    def finder(
-        self,
-        layout: Model | Array,
-        method: str,
-        receive: Callable[[np.ndarray], object] | None = None,
-        keep_dc: bool = False,
-        **settings: Any,
-    ) -> direction_finder:
-        """Attach a `direction_finder`. With `receive`, it hands that its records."""
-        source = self._input
-        if settings.get("bandwidth"):
+        super().__init__(source, live, loop)
+        self.settings = settings or Settings()
+        if self.settings.bandwidth:
             source.rate_for("--bandwidth")
-        if method != "music" and isinstance(layout, Array):
-            layout = train(layout, source.frequency + settings.get("offset", 0))
+        self.finders: list[direction_finder] = []
+        self.scanner: band_scanner | None = None
+        self.calibrators: list[phase_calibrator] = []
+        self._gpsd, self._name = gpsd, name
+        self._place, self._heading = source.place, source.heading
+        self._taggers: list[geotagger] = []
+        self._heard: dict[int, _latest] = {}  # by the id of the chain
+        self._lock = threading.Lock()
+        self._settling = SETTLING
+        if source.recording and source.sample_rate:  # short captures must keep most samples
+            self._settling = min(SETTLING, 0.1 * source.recording.longest_run / source.sample_rate)
+
+    def find(
+        self,
+        method: str = "svr-cfa",
+        layout: Model | Array | None = None,
+        receive: Callable[[np.ndarray], object] | None = None,
+        spectrum: bool = False,
+    ) -> direction_finder:
+        """Add a `direction_finder` on the channel. With `receive`, it hands that its records."""
+        settings, layout = self.settings, layout or self.input.layout
+        by_geometry = method == "music" and isinstance(layout, Array)
         finder = direction_finder(
-            layout,
+            layout if by_geometry else self._model(layout, settings.offset),
+            settings.snapshots,
             method=method,
-            frequency=source.frequency,
-            sample_rate=source.sample_rate,
-            settling=self.settling,
-            # Samples without a rate are packets, and no receiver's stream: their signal is at DC.
-            remove_dc=source.sample_rate is not None and not keep_dc,
+            frequency=self.input.frequency if by_geometry else None,
+            overlap=settings.overlap,
+            calibration=self._calibrator(),
             records=receive is not None,
-            **settings,
+            spectrum=spectrum,
+            **self._selection(),
         )
-        self.attach(finder, record_sink(receive) if receive else None)
+        self.attach(finder)
+        if receive:
+            self.connect(finder, record_sink(receive))
+        self.finders.append(finder)
         return finder
 
-    def run(
-        self,
-        progress: bool = False,
-        until: Callable[[], object] = lambda: False,
-        pump: Callable[[float], bool] | None = None,
-    ) -> bool:
-        """Run to the end, and raise what any block met. False if it was interrupted.
+    def scan(self, bins: int = 1024, snapshots: int = 64) -> band_scanner:
+        """Add the `band_scanner`, on the whole band."""
+        self.scanner = band_scanner(
+            self._model(self.input.layout, 0),
+            self.input.rate_for("a scan"),
+            bins,
+            snapshots,
+            self._settling,
+            remove_dc=not self.settings.keep_dc,
+            calibration=self._calibrator(),
+        )
+        self.attach(self.scanner)
+        return self.scanner
 
-        pump: handles a window's events for so many seconds, and says whether it has closed.
-        """
-        ended, interrupted = threading.Event(), []
-        deadline = time.monotonic() + GRACE + (self._input.duration or math.inf)
-        # No exception, since one that is raised inside a Qt callback aborts the program.
-        with on_interrupt(lambda: interrupted.append(True)):
-            self._graph.start()
-            threading.Thread(target=self._wait, args=[ended], daemon=True).start()
-            with self._progress_bar(progress) as show:
-                while not (ended.is_set() or interrupted or self._errors() or until()):
-                    if pump and pump(0.1):
-                        interrupted.append(True)
-                    ended.wait(0 if pump else 0.1)
-                    show()
-                    if hasattr(self._source, "receiver") and time.monotonic() > deadline:
-                        break
-        self._graph.stop()
-        ended.wait()
-        finished = not interrupted
-        for error in self._errors():
-            raise error
-        if finished and self._calibrator and self._calibrator.status() != "calibrated":
-            raise ValueError(self._calibrator.status())
-        if hasattr(self._source, "dropped") and self._source.dropped():
-            say(f"{self._source.dropped()} samples per channel were dropped")
+    def geotag(self, chain: direction_finder | band_scanner) -> geotagger:
+        """Add a `geotagger`, whose `doa` port has the chain's messages with the station's pose."""
+        poses = self.input.recording.poses() if self.input.recording else None
+        tagger = geotagger(self._place, self._heading, self._gpsd, self._name, poses)
+        self.send(chain, tagger)
+        self.send(tagger, self._heard.setdefault(id(chain), _latest()))
+        self._taggers.append(tagger)
+        return tagger
+
+    def collect(self, snapshots: int, receive: Callable[[np.ndarray, np.ndarray], object]) -> None:
+        """Hand `receive` the channel's covariances, as a `matrix_sink` does."""
+        matrices = covariance_estimator(self.input.channels, snapshots)
+        self.connect(self._corrected(), matrices, self.input.channels)
+        self.connect(matrices, matrix_sink(self.input.channels, receive))
+
+    def calibrate(self, samples: int, azimuth: float | None, elevation: float) -> phase_calibrator:
+        """Add a calibrator that measures the channel, after any calibration of the settings."""
+        channels = self.input.channels
+        calibrator = phase_calibrator(
+            channels,
+            array=self.input.array,
+            azimuth=azimuth,
+            elevation=elevation,
+            samples=self._at_most(samples),
+        )
+        self.connect(self._corrected(), calibrator, channels)
+        self.connect(calibrator, blocks.null_sink(gr.sizeof_gr_complex), channels)
+        return calibrator
+
+    def decimation(self) -> float:
+        """The input's samples for each of the channel's."""
+        return (self.input.sample_rate or 1) / (self._selector().output_rate() or 1)
+
+    def _selector(self) -> channel_selector:
+        return channel_selector(self.input.channels, **self._selection())
+
+    def _selection(self) -> dict[str, Any]:
+        # The frequency is left to the tags: a radio's first samples may be from before its tuning.
+        return {
+            "offset": self.settings.offset,
+            "bandwidth": self.settings.bandwidth,
+            "sample_rate": self.input.sample_rate,
+            "settling": self._settling,
+            "remove_dc": not self.settings.keep_dc,
+        }
+
+    def _corrected(self) -> Any:
+        selector, calibrator = self._selector(), self._calibrator()
+        self.attach(selector)
+        if calibrator is not None:
+            self.connect(selector, calibrator, self.input.channels)
+        return calibrator or selector
+
+    def _model(self, layout: Model | Array, offset: float) -> Model:
+        """For the input's centre, though it need work only at the offset."""
+        centre = self.input.frequency
+        model = train(layout, centre + offset) if isinstance(layout, Array) else layout
+        return replace(model, frequency=centre)
+
+    def _calibrator(self) -> phase_calibrator | None:
+        settings = self.settings
+        if not settings.calibration and settings.calibrate_from is None:
+            return None
+        self.calibrators.append(
+            phase_calibrator(
+                self.input.channels,
+                settings.calibration,
+                array=self.input.array,
+                azimuth=settings.calibrate_from,
+                samples=self._at_most(CALIBRATION_SAMPLES),
+                repeatable=settings.repeatable,
+            )
+        )
+        return self.calibrators[-1]
+
+    def _at_most(self, samples: int) -> int:
+        """What a recording has in a row, less what settling and the channel filter take."""
+        recording = self.input.recording
+        return (
+            min(samples, max(int(0.8 * recording.longest_run), LEAST_SAMPLES))
+            if recording
+            else samples
+        )
+
+    def run(self, until: Callable[[], object] = lambda: False, pause: float = 0.1) -> bool:
+        """As `Flowgraph.run`. A calibration that does not hold at the end is an error."""
+        finished = super().run(until, pause)
+        if finished:
+            self.check_calibration()
         return finished
 
-    def _wait(self, ended: threading.Event) -> None:
-        self._graph.wait()
-        ended.set()
+    def check_calibration(self) -> None:
+        if trouble := self._uncalibrated():
+            raise ValueError(trouble)
 
-    def _errors(self) -> list[Exception]:
-        return [error for block in self._blocks if (error := getattr(block, "error", None))]
+    def _uncalibrated(self) -> str:
+        statuses = ((each.status(), each.failure) for each in self.calibrators)
+        return next(
+            (failure or status for status, failure in statuses if status != "calibrated"), ""
+        )
 
-    @contextlib.contextmanager
-    def _progress_bar(self, wanted: bool) -> Iterator[Callable[[], None]]:
-        if not (wanted and self._input.recording and sys.stderr.isatty()):
-            yield lambda: None
-            return
-        bar: Any
-        with click.progressbar(length=self._input.stored.count, file=sys.stderr) as bar:
-            yield lambda: bar.update(self._source.produced - bar.pos)
+    def status(self) -> str:
+        """Why no samples reach the estimators, for when none do."""
+        radio = self.source.status() if hasattr(self.source, "status") else "no samples"
+        return self._uncalibrated() or str(radio)
 
+    def state(self) -> dict[str, Any]:
+        """The settings and the latest results, ready for JSON. `apply` takes the settings back."""
+        emitters = record_columns(self.scanner.emitters()) if self.scanner else {}
+        return {
+            "input": self.input.name,
+            "calibration": self._uncalibrated() or ("calibrated" if self.calibrators else None),
+            "frequency_hz": self._centre(),
+            "sample_rate_hz": self.input.sample_rate,
+            "gain_db": self.source.gain() if hasattr(self.source, "gain") else None,
+            "place": self._place and list(self._place),
+            "heading_deg": self._heading,
+            "channels": [self._channel_state(finder) for finder in self.finders],
+            "emitters": [
+                _for_json(dict(zip(emitters, map(float, row), strict=True)))
+                for row in zip(*emitters.values(), strict=True)
+            ],
+        }
 
-def collect_records(source: Input, layout: Model | Array, **settings: Any) -> dict[str, np.ndarray]:
-    """Every record of each method."""
-    graph, batches = Flowgraph(source), {method: [np.empty(0, RECORD_DTYPE)] for method in METHODS}
+    def _centre(self) -> float:
+        chain = self.finders[0] if self.finders else self.scanner
+        return (chain.selector.frequency() if chain else None) or self.input.frequency
 
-    def keeper(method: str) -> Callable[[np.ndarray], None]:
-        return lambda records: batches[method].append(records.copy())
+    def _channel_state(self, finder: direction_finder) -> dict[str, Any]:
+        (offset, bandwidth), heard = finder.selector.channel(), self._heard.get(id(finder))
+        return {
+            "frequency_hz": self._centre() + offset,
+            "bandwidth_hz": bandwidth,
+            "snapshots": finder.covariances.snapshots(),
+            "latest": heard and heard.fields,
+        }
 
-    for method in METHODS:
-        graph.finder(layout, method, keeper(method), **settings)
-    if not graph.run():
-        raise click.Abort
-    return {method: np.concatenate(kept) for method, kept in batches.items()}
+    def apply(self, settings: Mapping[str, Any]) -> None:
+        """Change all of these settings or, with a ValueError, none.
+
+        frequency_hz, gain_db: of the radio. place, heading_deg: or None, to leave them to gpsd.
+        channels: for each finder its frequency_hz, bandwidth_hz and snapshots, or some of them.
+        """
+        changes.checked(settings, "frequency_hz", "gain_db", "place", "heading_deg", "channels")
+        with self._lock:
+            centre = changes.number("frequency_hz", settings.get("frequency_hz", self._centre()))
+            wanted = settings.get("channels", [{}] * len(self.finders))
+            if not isinstance(wanted, list) or len(wanted) != len(self.finders):
+                raise ValueError(f"channels must be a list of {len(self.finders)}")
+            channels = [
+                changes.channel_for(self.input, *each, centre)
+                for each in zip(self.finders, wanted, strict=True)
+            ]
+            place, heading = changes.pose_for(
+                settings.get("place", self._place), settings.get("heading_deg", self._heading)
+            )
+            # The last step that may refuse.
+            moved = centre if centre != self._centre() else None
+            changes.tune(self.input, self.source, moved, settings.get("gain_db"))
+
+            for finder, own, channel in zip(self.finders, wanted, channels, strict=True):
+                finder.selector.set_channel(*channel)
+                if "snapshots" in own:
+                    finder.covariances.set_snapshots(own["snapshots"])
+            self._place, self._heading = place, heading
+            for tagger in self._taggers:
+                tagger.set_place(place)
+                tagger.set_heading(heading)

@@ -17,7 +17,8 @@ from ..library.learning.training import train
 from ..library.simulation.faults import Faults
 from ..library.simulation.simulator import Simulator
 from ..station.inputs import Input
-from ..station.station import Flowgraph
+from ..station.settings import Settings
+from ..station.station import Station
 
 WINDOWS_PER_SECOND = 50
 FIRST_AZIMUTH = 20
@@ -55,13 +56,13 @@ class Playground:
         source = Input(
             "the simulator", len(array), array, None, frequency, rate, radio=self._source
         )
-        self.graph = Flowgraph(source, live=True)
-        self._finder = self.graph.finder(array, "svr-cfa", snapshots=snapshots)
-        music = self.graph.finder(array, "music", snapshots=snapshots, spectrum=True)
+        self.station = Station(source, Settings(snapshots=snapshots), live=True)
+        self._finder = self.station.find("svr-cfa")
+        music = self.station.find("music", spectrum=True)
         self.display = bearing_display(spectrum=True, names=("learned SVR-CFA", "ideal MUSIC"))
-        self.graph.connect((music, 2), self.display)
-        self.graph.send(self._finder, self.display)
-        self.graph.send(music, self.display, "compare")
+        self.station.connect(music, self.display, first=2)
+        self.station.send(self._finder, self.display)
+        self.station.send(music, self.display, "compare")
 
         ranges = {
             "azimuth": ("azimuth: {:.0f}\N{DEGREE SIGN}", 0, FIRST_AZIMUTH, 359, 1),

@@ -7,6 +7,9 @@
 namespace gr::svrdoa::kernel
 {
 
+//! Throws unless a band of \p channels can be split into this many bins.
+SVRDOA_API void check_bins(int channels, int bins);
+
 //! A covariance for each bin of the channels' spectra, with one bin per lane.
 class SVRDOA_API bin_covariance
 {
@@ -23,6 +26,9 @@ public:
 
     //! Writes bins x N x N means over the frames, and starts afresh.
     void take(cfloat* matrices);
+
+    //! Forgets the frames so far.
+    void clear();
 
 private:
     struct memory;

@@ -33,11 +33,7 @@ class SVRDOA_API sliding_covariance
 {
 public:
     //! Consecutive windows of \p snapshots samples share \p overlap of them.
-    //! \p remove_dc takes each window's own mean out, which uses up one snapshot.
-    sliding_covariance(int channels,
-                       int64_t snapshots,
-                       int64_t overlap = 0,
-                       bool remove_dc = false);
+    sliding_covariance(int channels, int64_t snapshots, int64_t overlap = 0);
     sliding_covariance(sliding_covariance&&) noexcept;
     sliding_covariance& operator=(sliding_covariance&&) noexcept;
     ~sliding_covariance();

@@ -12,20 +12,35 @@ constexpr double false_alarm_rate = 1e-5;
 //! The same for estimate::certain.
 constexpr double certain_false_alarm_rate = 1e-10;
 
+//! The error bar of an azimuth that could be anything: 360 / sqrt(12) degrees.
+constexpr float uniform_azimuth_std = 103.92305f;
+
 //! One direction. Angles are degrees, and NaN only where the matrix was unusable.
 struct estimate {
     float azimuth;   //!< counter-clockwise from +x, in [0, 360)
     float elevation; //!< up from the array's plane, in [0, 90]
     float azimuth_std;
     float elevation_std;
-    float snr_db;     //!< per element
-    float power_db;   //!< mean power per element, signal and noise together
-    float fit;        //!< 1 for one plane wave on the modelled array, down to 0
-    bool valid;       //!< there was a signal
-    bool has_azimuth; //!< valid, and not overhead
-    bool certain;     //!< valid even as the best of millions of windows
+    float snr_db;       //!< per element
+    float power_db;     //!< mean power per element, signal and noise together
+    float fit;          //!< 1 for one plane wave on the modelled array, down to 0
+    float direction[3]; //!< the unit vector towards the source
+    bool valid;         //!< there was a signal
+    bool has_azimuth;   //!< valid, and not overhead
+    bool certain;       //!< valid even as the best of millions of windows
 };
 
-constexpr estimate no_estimate = {NAN, NAN, NAN, NAN, NAN, NAN, 0, false, false, false};
+constexpr estimate no_estimate = {
+    NAN, NAN, NAN, NAN, NAN, NAN, 0, {NAN, NAN, NAN}, false, false, false};
+
+//! The angles as streams, messages and tables show them: NaN where there is none.
+inline float shown_azimuth(const estimate& found)
+{
+    return found.has_azimuth ? found.azimuth : NAN;
+}
+inline float shown_elevation(const estimate& found)
+{
+    return found.valid ? found.elevation : NAN;
+}
 
 } // namespace gr::svrdoa::kernel

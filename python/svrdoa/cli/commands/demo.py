@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from .. import options, values
+from ..running import run
 
 WINDOWS = 720
 ROWS = 12
@@ -49,7 +50,7 @@ def demo(
         from ...windows.playground import Playground
 
         playground = Playground(*scene)
-        playground.graph.run(pump=playground.window.pump)
+        run(playground.station, window=playground.window)
     else:
         _one_turn(*scene, plot or Path("svrdoa-demo.png"), output)
 
@@ -72,7 +73,9 @@ def _one_turn(
     from ...library.kernels import vector_target
     from ...plots.figures import plot_errors
     from ...station.inputs import Input
-    from ...station.station import collect_records
+    from ...station.labelled import records_by_method
+    from ...station.settings import Settings
+    from ...station.station import Station
 
     source = uca_source(
         layout,
@@ -93,8 +96,8 @@ def _one_turn(
         radio=source,
         duration=1,
     )
-    records = collect_records(one_turn, layout, snapshots=snapshots)
-    found = {method: Estimates(each["found"]) for method, each in records.items()}
+    records = records_by_method(Station(one_turn, Settings(snapshots=snapshots)), {"": layout})
+    found = {method: Estimates(each["found"]) for (method, _), each in records.items()}
     azimuth = 360 * (np.arange(WINDOWS) + (snapshots - 1) / (2 * snapshots)) / WINDOWS
 
     columns = {"true_azimuth": azimuth}

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from .. import options
+from ..running import run
 
 
 @click.command()
@@ -22,18 +23,17 @@ def estimate(method: str, output: Path | None, **given: Any) -> None:
     """
     from ...formats.estimate_table import EstimateTable
     from ...station.inputs import open_input
-    from ...station.station import Flowgraph
+    from ...station.station import Station
 
-    settings = options.take(given, *options.CHANNEL_SETTINGS, "overlap")
-    calibrating = options.take(given, *options.CALIBRATION_SETTINGS)
+    settings = options.pop_settings(given)
     source = open_input(**given)
-    options.protect(output, [*source.files, calibrating["calibration"]])
+    options.protect(output, [*source.files, settings.calibration])
 
-    graph = Flowgraph(source, **calibrating)
-    graph.finder(source.layout, method, lambda rows: table.write(rows), **settings)
+    station = Station(source, settings)
+    station.find(method, receive=lambda records: table.write(records))
     with options.table_file(output, live=source.recording is None) as file:
-        table = EstimateTable(file, source.whereabouts())
-        finished = graph.run(progress=output is not None or not sys.stdout.isatty())
+        table = EstimateTable(file, source.poses())
+        finished = run(station, progress=output is not None or not sys.stdout.isatty())
         if finished and not table.rows:
             raise ValueError(
                 f"{source.name} has too few samples in a row for a window: lower --snapshots"

@@ -24,6 +24,7 @@ MOST_PLOTTED = 20_000
 @options.inputs_argument
 @options.input_options
 @options.channel_options
+@options.calibration_options
 @click.option(
     "--plot", type=options.FILE, default="svrdoa-evaluate.png", help="The picture's file."
 )
@@ -38,20 +39,24 @@ def evaluate(plot: Path, output: Path | None, **given: Any) -> None:
 
     from ...library.estimators.estimates import Estimates
     from ...plots.figures import plot_errors
-    from ...station.labelled import open_labelled, truth_for
+    from ...station.labelled import in_turn, open_labelled, records_by_method, truth_for
 
-    settings = options.take(given, *options.CHANNEL_SETTINGS)
+    settings = options.pop_settings(given)
     sources = open_labelled(**given)
     for path in (plot, output):
-        options.protect(path, [file for source in sources for file in source.files])
+        options.protect(
+            path, [settings.calibration, *(file for each in sources for file in each.files)]
+        )
 
     records: dict[tuple[str, str], list[np.ndarray]] = {}
     truths = []
-    for source in sources:
-        own = _estimates(source, settings)
+    for station in in_turn(sources, settings):
+        source = station.input
+        learned = {source.model.kind: source.model} if source.model else {}
+        own = records_by_method(station, {"ideal": source.array or source.layout} | learned)
         guide = list(own.values())[-1]
         starts = guide["sample"].astype(np.int64)
-        length = np.diff(starts).min() if len(starts) > 1 else settings["snapshots"] or 1
+        length = max(2 * int((guide["middle_sample"] - guide["sample"]).max(initial=0)), 1)
         truth = truth_for(source.stored.labels, starts, length, guide["found"]["azimuth"])
         labelled = np.isfinite(truth[0])
         truths.append(truth[:, labelled])
@@ -70,20 +75,6 @@ def evaluate(plot: Path, output: Path | None, **given: Any) -> None:
     title = f"{len(azimuth)} labelled windows"
     plot_errors(plot, title, azimuth[some], elevation[some], shown)
     options.say(f"The plot is in {plot}")
-
-
-def _estimates(source: Any, settings: dict[str, Any]) -> dict[tuple[str, str], np.ndarray]:
-    """The records of each method, on the ideal array and then on the model."""
-    from ...station.station import collect_records
-
-    layouts = {"ideal": source.array or source.layout}
-    if source.model is not None:
-        layouts[source.model.kind] = source.model
-    return {
-        (method, kind): records
-        for kind, layout in layouts.items()
-        for method, records in collect_records(source, layout, **settings).items()
-    }
 
 
 def _scores(found: Estimates, azimuth: np.ndarray, elevation: np.ndarray) -> list[str]:

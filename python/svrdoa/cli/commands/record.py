@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from .. import options
+from ..running import run
 
 
 @click.command()
@@ -23,27 +24,26 @@ def record(output: Path, datatype: str, **given: Any) -> None:
     """
     from ...blocks.recording_sink import recording_sink
     from ...formats.sigmf_writer import SigmfWriter
+    from ...station.flowgraph import Flowgraph
     from ...station.inputs import open_input
-    from ...station.station import Flowgraph
 
     SigmfWriter(output, 1, datatype=datatype)  # refuses a bad name before the radio is touched
     source = open_input(**given)
     heading, place = source.heading, source.place
     if source.recording:
         first = source.recording.segments[0]
-        heading, place = first.heading, first.place
+        heading, place = first.heading if heading is None else heading, place or first.place
     sink = recording_sink(
         output,
         source.array or source.channels,
         source.sample_rate,
-        source.frequency,
         datatype=datatype,
         heading=heading,
         place=place,
     )
     graph = Flowgraph(source)
     graph.attach(sink)
-    graph.run(progress=True)
+    run(graph, progress=True)
     options.say(
         f"wrote {sink.writer.meta_path}: {source.channels} channels of {sink.writer.count} samples"
     )

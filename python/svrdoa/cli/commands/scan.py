@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from .. import options
+from ..running import run
 
 
 @click.command()
@@ -24,34 +25,31 @@ def scan(bins: int, snapshots: int, plot: Path | None, output: Path | None, **gi
     INPUT is as for `svrdoa estimate`; a radio is scanned until --duration or Ctrl-C. An emitter
     that hops has a row for each of its frequencies.
     """
-    from ...blocks.band_scanner import band_scanner
     from ...blocks.waterfall_sink import waterfall_sink
     from ...formats.estimate_table import EstimateTable
-    from ...library.learning.training import train
     from ...station.inputs import open_input
-    from ...station.station import Flowgraph
+    from ...station.station import Station
 
-    calibrating = options.take(given, *options.CALIBRATION_SETTINGS)
+    settings = options.pop_settings(given)
     source = open_input(**given)
     for path in (plot, output):
-        options.protect(path, [*source.files, calibrating["calibration"]])
+        options.protect(path, [*source.files, settings.calibration])
     rate = source.rate_for("a scan")
     if source.recording:
         snapshots = min(snapshots, max(source.recording.longest_run // max(bins, 1) - 1, 4))
         if source.recording.longest_run < bins * snapshots:
             raise ValueError(f"{source.name} has too few samples in a row for a scan: lower --bins")
 
-    layout: Any = source.layout
-    model = (source.model or train(layout, source.frequency)).at(source.frequency)
-    graph = Flowgraph(source, **calibrating)
-    scanner = band_scanner(model, rate, bins, snapshots, graph.settling)
+    station = Station(source, settings)
+    scanner = station.scan(bins, snapshots)
     waterfall = waterfall_sink(bins) if plot else None
-    graph.attach(scanner, waterfall, outputs=2)
-    graph.run(progress=True)
+    if waterfall:
+        station.connect(scanner, waterfall, ports=2)
+    run(station, progress=True)
 
     emitters = scanner.emitters()
     with options.table_file(output) as file:
-        EstimateTable(file, source.whereabouts()).write_emitters(emitters)
+        EstimateTable(file, source.poses(), ["bandwidth_hz", "last_time_s"]).write(emitters)
     options.say(f"{len(emitters)} emitters")
     if plot and waterfall:
         from ...plots.figures import plot_scan

@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 import socket
 import threading
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from .. import options
+from ..running import run
 
 PORT = click.IntRange(0, 65535)
 
@@ -19,7 +19,7 @@ PORT = click.IntRange(0, 65535)
 @click.command()
 @options.finder_options
 @options.gpsd_option
-@click.option("--station", default="NOCALL", help="This station's name.")
+@click.option("--station", "name", default="NOCALL", help="This station's name.")
 @click.option("--host", default="127.0.0.1", help="To listen on; 0.0.0.0 lets anyone nearby in.")
 @click.option("--port", type=PORT, default=8081, help="Of the web server.")
 @click.option("--publish", type=PORT, metavar="PORT", help="Also send bearings over ZeroMQ.")
@@ -28,7 +28,7 @@ PORT = click.IntRange(0, 65535)
 def serve(
     method: str,
     gpsd: str | None,
-    station: str,
+    name: str,
     host: str,
     port: int,
     publish: int | None,
@@ -42,30 +42,25 @@ def serve(
     or Ctrl-C.
     """
     from ...blocks.bearing_server import bearing_server
-    from ...blocks.geotagger import geotagger
     from ...blocks.survey_sink import survey_sink
     from ...station.inputs import open_input
-    from ...station.station import Flowgraph
+    from ...station.station import Station
 
-    settings = options.take(given, *options.CHANNEL_SETTINGS)
-    calibrating = options.take(given, *options.CALIBRATION_SETTINGS)
+    settings = options.pop_settings(given)
     # First of all, so that clients get whole replies while a radio is still calibrating.
-    with contextlib.closing(bearing_server(port, station, host)) as server:
+    with contextlib.closing(bearing_server(port, name, host)) as server:
         _announce(server.web)
         source = open_input(**given)
-        source = replace(source, duration=given["duration"])  # a loop has no end of its own
-        whereabouts = source.whereabouts()
-        if not (gpsd or whereabouts.has_heading):
+        if not (gpsd or source.poses().known.heading_deg):
             options.say("There is no --heading or --gpsd, so angles are from the array's +x axis")
-        tagger = geotagger(whereabouts, gpsd=gpsd, station=station)
-        graph = Flowgraph(source, **calibrating, live=True, loop=loop)
-        graph.send(graph.finder(source.layout, method, **settings), tagger)
-        graph.send(tagger, server)
+        station = Station(source, settings, live=True, loop=loop, gpsd=gpsd, name=name)
+        tagger = station.geotag(station.find(method))
+        station.send(tagger, server)
         if log:
-            graph.send(tagger, survey_sink(log))
+            station.send(tagger, survey_sink(log))
         if publish is not None:
-            graph.send(tagger, _publisher(server.web.host, publish), "in")
-        if graph.run() and not given["duration"]:
+            station.send(tagger, _publisher(server.web.host, publish), "in")
+        if run(station) and not source.duration:
             options.say(f"{source.name} has ended; its last bearing is served until Ctrl-C")
             with contextlib.suppress(KeyboardInterrupt):
                 threading.Event().wait()

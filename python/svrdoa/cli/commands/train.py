@@ -12,6 +12,8 @@ from .. import options
 @click.command()
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @options.recording_options
+@options.channel_options
+@options.calibration_options
 @click.option("--solver", type=click.Choice(["sklearn", "cvxpy"]), default="sklearn")
 @click.option("-o", "--output", type=options.FILE, default="model.json", help="The model's file.")
 @click.option("--plot", type=options.FILE, help="The errors' picture.  [default: beside the model]")
@@ -31,17 +33,19 @@ def train(
     from ...library.learning import training
     from ...station.labelled import open_labelled, sweep_of
 
+    settings = options.pop_settings(given)
     plot = plot or output.with_suffix(".png")
     if inputs:
         sources = open_labelled(inputs, model=None, **given)
         array: Any = sources[0].layout
-        frequency, sweep = sources[0].frequency, sweep_of(sources)
+        frequency, sweep = sources[0].frequency, sweep_of(sources, settings)
         read = [file for source in sources for file in source.files]
     elif given["array"] and given["frequency"]:
         array = parse_array(given["array"], given["wave_speed"] or SPEED_OF_LIGHT)
         frequency, sweep, read = given["frequency"], None, [given["array"]]
     else:
         raise click.UsageError("give an INPUT, or --array and --frequency for the ideal model")
+    read.append(settings.calibration)
     options.protect(output, read)
     options.protect(plot, read)
     if plot.resolve() == output.resolve():
@@ -49,7 +53,7 @@ def train(
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", training.SweepWarning)
-        model = training.train(array, frequency, sweep, solver=solver)
+        model = training.train(array, frequency + settings.offset, sweep, solver=solver)
     model.save(output)
     if (report := model.report) is not None:
         from ...plots.figures import plot_training

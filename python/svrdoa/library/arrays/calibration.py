@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..kernels import covariance
+from .. import kernels
+from ..angles import azimuth_error
 from ..stored import Document, FileFormat, numbers
 from .array import Array
 
@@ -47,10 +48,12 @@ class Calibration:
         azimuth: float | None = None,
         elevation: float = 0.0,
         phase_epoch: str = "",
+        remove_dc: bool = True,
     ) -> Calibration:
         """From (N, count) samples of a splitter, or of one source at `azimuth` from `array`.
 
         Delays need a signal with some bandwidth; a tone leaves them at 0.
+        remove_dc: false for samples that have been through a `channel_selector`.
         """
         channels = np.asarray(samples, dtype=np.complex64)
         if channels.ndim != 2 or len(channels) < 2 or channels.shape[1] < LEAST_SAMPLES:
@@ -59,6 +62,8 @@ class Calibration:
             )
         if not np.isfinite(channels).all():
             raise ValueError("the samples for the calibration are not all finite")
+        if remove_dc:
+            channels = kernels.remove_dc(channels, sample_rate)
         gains, delay, centre = _gains_and_delays(channels)
         if azimuth is not None:
             if array is None or frequency is None or array.elements != len(channels):
@@ -69,6 +74,28 @@ class Calibration:
             gains = gains * response[0] / response
         gain_db, phase_deg = 20 * np.log10(np.abs(gains)), np.angle(gains, deg=True)
         return cls(gain_db, phase_deg, delay, frequency, sample_rate, phase_epoch)
+
+    def at_receiver(self, offset: float, decimation: float) -> Calibration:
+        """One that was measured in a channel, as it is at the receiver's centre and rate."""
+        cycles = offset / self.sample_rate if self.sample_rate else 0
+        return replace(
+            self,
+            phase_deg=azimuth_error(self.phase_deg + 360 * cycles * self.delay, 0),
+            delay=self.delay * decimation,
+            frequency=self.frequency and self.frequency - offset,
+            sample_rate=self.sample_rate and self.sample_rate * decimation,
+        )
+
+    def after(self, earlier: Calibration) -> Calibration:
+        """The whole correction, where this one was measured on what `earlier` had corrected."""
+        rates = self.sample_rate, earlier.sample_rate
+        scale = rates[0] / rates[1] if rates[0] and rates[1] else 1
+        return replace(
+            self,
+            gain_db=self.gain_db + earlier.gain_db,
+            phase_deg=azimuth_error(self.phase_deg + earlier.phase_deg, 0),
+            delay=self.delay + scale * earlier.delay,
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON. An existing file is replaced whole or not at all."""
@@ -86,9 +113,8 @@ def _gains_and_delays(channels: np.ndarray) -> tuple[np.ndarray, np.ndarray, flo
     bins = min(BINS, 2 ** int(np.log2(channels.shape[1] / 16)))
     frames = channels.shape[1] // bins
     cut = channels[:, : frames * bins].reshape(len(channels), frames, bins)
-    # Taking out each frame's mean removes the receiver's DC spike.
-    spectra = fft.fft((cut - cut.mean(axis=2, keepdims=True)) * np.hanning(bins).astype("f"))
-    matrices = covariance(spectra.transpose(2, 0, 1)).astype(complex)
+    spectra = fft.fft(cut * np.hanning(bins).astype("f"))
+    matrices = kernels.covariance(spectra.transpose(2, 0, 1)).astype(complex)
     powers = np.einsum("bnn->bn", matrices).real + 1e-30
     coherence = np.minimum(np.abs(matrices[:, :, 0]) ** 2 / powers / powers[:, :1], 1 - 1e-6)
     cycles = fft.fftfreq(bins)

@@ -27,6 +27,7 @@ class Estimates:
     azimuth_std, elevation_std: degrees; 1.96 of them either way is the 95% interval.
     snr_db: per element. power_db: mean power per element, signal and noise together.
     fit: 1 for one plane wave on the modelled array, down to 0.
+    direction: the unit vector (x, y, z) towards the source, along a last axis.
     valid: there was a signal.
     has_azimuth: valid, and not so near overhead that any azimuth would do.
     """
@@ -40,6 +41,7 @@ class Estimates:
     snr_db = _Field()
     power_db = _Field()
     fit = _Field()
+    direction = _Field()
     valid = _Field()
     has_azimuth = _Field()
 

@@ -17,7 +17,11 @@ IDEAL_SETTINGS = {"cost": 10.0, "width": 0.5, "epsilon": 1e-6}
 
 def ideal_model(array: Array, frequency: float, solver: str) -> Model:
     kernel.tuned_array(array.native(), frequency)  # refuses an ambiguous array
+    return ideal_model_anywhere(array, frequency, solver)
 
+
+def ideal_model_anywhere(array: Array, frequency: float, solver: str = "sklearn") -> Model:
+    """Even where the array cannot work, so that a running block can say so and wait."""
     features, targets = ideal_examples(array, even_headings(array, IDEAL_POINTS))
     regression = fit_regression(features, targets, solver=solver, **IDEAL_SETTINGS)
 

@@ -135,6 +135,39 @@ class Scene:
     def set_frequency(self, frequency: float) -> None:
         self.set_array(self._array, frequency)
 
+    def azimuth(self) -> ArrayLike:
+        return self._settings["azimuth"]
+
+    def elevation(self) -> ArrayLike:
+        return self._settings["elevation"]
+
+    def snr_db(self) -> ArrayLike:
+        return self._settings["snr_db"]
+
+    def signal(self) -> ArrayLike:
+        return self._settings["signal"]
+
+    def tone_offset(self) -> ArrayLike | None:
+        return self._settings["tone_offset"]
+
+    def azimuth_rate(self) -> ArrayLike:
+        return self._settings["azimuth_rate"]
+
+    def elevation_rate(self) -> ArrayLike:
+        return self._settings["elevation_rate"]
+
+    def sample_rate(self) -> float:
+        return self._settings["sample_rate"]
+
+    def array(self) -> Array | Model:
+        return self._array
+
+    def faults(self) -> Faults | None:
+        return self._faults
+
+    def frequency(self) -> float:
+        return self._frequency
+
     def angles(self) -> tuple[np.ndarray, np.ndarray]:
         """Each source's azimuth and elevation at the next sample, in degrees."""
         moved = self._emitters()

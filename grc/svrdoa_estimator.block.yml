@@ -1,0 +1,50 @@
+id: svrdoa_estimator
+label: DOA Estimator
+category: '[SVR DOA]'
+flags: [python]
+
+parameters:
+- id: model
+  label: Model
+  dtype: raw
+  default: model
+- id: method
+  label: Method
+  dtype: enum
+  default: svr_cfa_doa
+  options: [svr_cfa_doa, music_doa]
+  option_labels: [SVR-CFA, MUSIC]
+- id: snapshots
+  label: Snapshots If Untagged
+  dtype: real
+  default: '8'
+  hide: part
+
+inputs:
+- domain: stream
+  dtype: complex
+  vlen: ${ model.elements ** 2 }
+
+outputs:
+- {label: records, domain: stream, dtype: byte, vlen: '${ svrdoa.RECORD_DTYPE.itemsize }'}
+
+asserts:
+- ${ snapshots >= 1 }
+
+templates:
+  imports: from gnuradio import svrdoa
+  make: svrdoa.${method}(${model}, snapshots=${snapshots}, records=True)
+  callbacks:
+  - |-
+    % if method == 'music_doa':
+    with svrdoa.companion.refusals_logged(): self.${id}.set_array(${model}, ${model}.frequency, strict=False)
+    % else:
+    with svrdoa.companion.refusals_logged(): self.${id}.set_model(${model}, strict=False)
+    % endif
+
+documentation: |-
+  Turns each covariance matrix into a record: a direction with its error bars, its time and its frequency. Connect it to a Tracker.
+
+  Model is the ID of an SVR-CFA Model.
+
+file_format: 1

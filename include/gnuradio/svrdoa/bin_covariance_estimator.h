@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/svrdoa/channel_selector.h>
+
+namespace gr::svrdoa
+{
+
+/*!
+ * \brief One covariance matrix for each frequency bin, per window.
+ *
+ * An item holds bins x N x N values, from the band's lowest frequency on. Windows restart
+ * and are tagged as those of covariance_estimator are.
+ */
+class SVRDOA_API bin_covariance_estimator : virtual public gr::block
+{
+public:
+    using sptr = std::shared_ptr<bin_covariance_estimator>;
+
+    /*!
+     * \param bins      a power of two from 64 to 65536
+     * \param snapshots transforms per window
+     * \param selector  one to run within this block, instead of before it
+     */
+    static sptr make(int channels,
+                     int bins = 1024,
+                     int snapshots = 64,
+                     const channel_selector::sptr& selector = nullptr);
+};
+
+} // namespace gr::svrdoa

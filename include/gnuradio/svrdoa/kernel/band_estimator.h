@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/svrdoa/kernel/record.h>
+#include <gnuradio/svrdoa/kernel/svr_cfa.h>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace gr::svrdoa::kernel
+{
+
+//! The bins that a tone spreads over under the Blackman-Harris taper, as (sum of their
+//! powers)^2 / sum of the squares.
+constexpr double tone_width = 2.76;
+
+//! SVR-CFA for the bins of one tuning, each at its own wavelength.
+class SVRDOA_API band_estimator
+{
+public:
+    //! \param snapshots the transforms in each window
+    band_estimator(const array_model& array,
+                   const svr& regression,
+                   double centre,
+                   double sample_rate,
+                   size_t bins,
+                   double snapshots);
+
+    /*!
+     * \brief Reads bins x N x N, and appends a record per signal, the strongest first.
+     *
+     * A signal is a run of bins that point the same way, and its direction comes from the
+     * sum of their matrices. Its power is without the noise. A window that has none gives
+     * one record that is not valid.
+     *
+     * \param blank the window's times and samples
+     */
+    void
+    estimate_window(const cfloat* matrices, record blank, std::vector<record>& records);
+
+    //! The last window's. A bin without a signal may have only its power.
+    const std::vector<estimate>& bins() const { return d_found; }
+
+    //! Why some bins get no estimate, or empty.
+    const std::string& obstacle() const { return d_obstacle; }
+
+private:
+    //! Bins that share one tuning of the array.
+    struct stretch {
+        //! Thresholds are slow to find, so they are kept for every half octave.
+        const window& window_for(double snapshots, double independent_bins);
+
+        double frequency;
+        tuned_array array;
+        std::map<int, window> windows;
+    };
+
+    //! The bins of a stretch that may hold a signal.
+    struct candidates {
+        void clear();
+        void add(size_t bin, const cfloat* matrix, size_t size, float wavelength);
+
+        std::vector<size_t> bins;
+        std::vector<cfloat> matrices;
+        std::vector<float> wavelengths;
+        std::vector<estimate> found;
+    };
+
+    void estimate_bins(const cfloat* matrices);
+    estimate estimate_at(double bin, const cfloat* matrix, double independent_bins);
+    double frequency_of(double bin) const
+    {
+        return d_centre + (bin - d_found.size() / 2.0) * d_spacing;
+    }
+
+    svr_cfa d_model;
+    double d_centre, d_spacing, d_snapshots;
+    size_t d_width;
+    std::vector<std::optional<stretch>> d_stretches;
+    std::vector<float> d_wavelengths; //!< each bin's, over that of its stretch
+    std::vector<estimate> d_found;
+    candidates d_candidates;
+    std::string d_obstacle;
+};
+
+} // namespace gr::svrdoa::kernel

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/svrdoa/kernel/record.h>
+
+namespace gr::svrdoa::kernel
+{
+namespace
+{
+
+template <auto member>
+double of_record(const record& each)
+{
+    return each.*member;
+}
+
+//! NaN unless the flag \p known is set, so that no angle is shown without a signal.
+template <auto member, bool estimate::* known = nullptr>
+double of_estimate(const record& each)
+{
+    if constexpr (known != nullptr)
+        if (!(each.found.*known))
+            return NAN;
+    return each.found.*member;
+}
+
+double azimuth(const record& each) { return shown_azimuth(each.found); }
+double elevation(const record& each) { return shown_elevation(each.found); }
+
+double bearing(const record& each)
+{
+    const double degrees = each.heading - azimuth(each);
+    return degrees - 360 * std::floor(degrees / 360);
+}
+
+} // namespace
+
+const std::vector<record_field>& record_fields()
+{
+    using f = record_field;
+    using e = estimate;
+    // clang-format off
+    static const std::vector<record_field> fields = {
+        {"time_s",            f::real,          6, true,  of_record<&record::time>},
+        {"sample",            f::sample_number, 0, true,  of_record<&record::sample>},
+        {"frequency_hz",      f::real,          0, true,  of_record<&record::frequency>},
+        {"azimuth_deg",       f::real,          3, true,  azimuth},
+        {"elevation_deg",     f::real,          3, true,  elevation},
+        {"azimuth_std_deg",   f::real,          4, true,  of_estimate<&e::azimuth_std, &e::has_azimuth>},
+        {"elevation_std_deg", f::real,          4, true,  of_estimate<&e::elevation_std, &e::valid>},
+        {"snr_db",            f::real,          2, true,  of_estimate<&e::snr_db>},
+        {"power_db",          f::real,          2, true,  of_estimate<&e::power_db>},
+        {"fit",               f::real,          4, true,  of_estimate<&e::fit>},
+        {"valid",             f::flag,          0, true,  of_estimate<&e::valid>},
+        {"bearing_deg",       f::real,          3, false, bearing},
+        {"heading_deg",       f::real,          2, false, of_record<&record::heading>},
+        {"bandwidth_hz",      f::real,          0, false, of_record<&record::bandwidth>},
+        {"first_time_s",      f::real,          6, false, of_record<&record::first_time>},
+        {"last_time_s",       f::real,          6, false, of_record<&record::last_time>},
+        {"middle_sample",     f::sample_number, 0, false, of_record<&record::middle_sample>},
+        {"count",             f::count,         0, false, of_record<&record::windows>},
+        {"source",            f::count,         0, false, of_record<&record::source>},
+        {"track",             f::count,         0, false, of_record<&record::track>},
+    };
+    // clang-format on
+    return fields;
+}
+
+} // namespace gr::svrdoa::kernel

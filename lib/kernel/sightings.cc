@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "sightings.h"
+#include <algorithm>
+
+namespace gr::svrdoa::kernel
+{
+namespace
+{
+
+constexpr size_t widest_hole = 2; // bins without a signal, within one emitter
+
+//! Bins under way to becoming a sighting.
+class run
+{
+public:
+    explicit run(int channels) : d_channels(channels), d_matrix(channels * channels) {}
+
+    bool takes(size_t bin, const direction_cosines& direction) const
+    {
+        return bin - d_last <= widest_hole + 1 && direction.agrees_with(mean());
+    }
+
+    void add(size_t bin,
+             const estimate& found,
+             const direction_cosines& direction,
+             const cfloat* matrix)
+    {
+        float total = 0;
+        for (int n = 0; n < d_channels; ++n)
+            total += matrix[n * (d_channels + 1)].real() / d_channels;
+        const double power = total / (1 + std::exp(-0.230259f * found.snr_db));
+        const double weight = 1 / direction.variance;
+        // A bin that two emitters share has a wide error bar, and so counts for little.
+        const float scale = weight / total;
+        for (size_t k = 0; k < d_matrix.size(); ++k)
+            d_matrix[k] += scale * matrix[k];
+        d_cosines += float(weight) * direction.cosines;
+        d_weight += weight;
+        d_weight_squared += weight * weight;
+        d_power += power;
+        d_moment += power * bin;
+        d_power_squared += power * power;
+        d_peak = std::max(d_peak, power);
+        d_certain |= found.certain;
+        d_last = bin;
+    }
+
+    bool empty() const { return d_weight == 0; }
+
+    sighting finish()
+    {
+        const double width = d_power * d_power / d_power_squared;
+        sighting found = {mean(),
+                          d_moment / d_power,
+                          width,
+                          d_power,
+                          d_peak,
+                          d_certain,
+                          std::move(d_matrix),
+                          d_weight,
+                          d_weight_squared};
+        *this = run(d_channels);
+        return found;
+    }
+
+private:
+    // The variance is that of its better bins: neighbours share their errors.
+    direction_cosines mean() const
+    {
+        return {d_cosines / float(d_weight), float(d_weight / d_weight_squared)};
+    }
+
+    int d_channels;
+    std::vector<cfloat> d_matrix;
+    cfloat d_cosines;
+    double d_weight = 0, d_weight_squared = 0;
+    double d_power = 0, d_moment = 0, d_power_squared = 0, d_peak = 0;
+    bool d_certain = false;
+    size_t d_last = 0;
+};
+
+/*!
+ * A signal that starts, stops or hops within a window splashes over the band, falling
+ * with the square of the distance and keeping its direction. Where two skirts meet they
+ * point anywhere, with a wide error bar.
+ */
+bool is_skirt_of(const sighting& weak,
+                 const sighting& strong,
+                 double snapshots,
+                 double bins)
+{
+    const double apart = std::abs(weak.centre - strong.centre);
+    const double distance =
+        std::max(std::min(apart, bins - apart) - strong.width / 2, 1.0);
+    const double splash =
+        strong.power * std::max(8 / snapshots, 0.1) / (distance * distance);
+    constexpr float near = direction_cosines::same_direction;
+    const bool doubtful = weak.direction.variance > 100 * strong.direction.variance &&
+                          weak.direction.variance > near * near;
+    return weak.peak < 0.1 * strong.peak && weak.peak < splash &&
+           (doubtful || weak.direction.agrees_with(strong.direction, 8));
+}
+
+} // namespace
+
+std::vector<sighting> find_sightings(const std::vector<estimate>& bins,
+                                     const cfloat* matrices,
+                                     int channels,
+                                     double snapshots)
+{
+    std::vector<sighting> all;
+    run current(channels);
+    for (size_t bin = 0; bin < bins.size(); ++bin) {
+        if (!bins[bin].valid)
+            continue;
+        const direction_cosines direction = direction_cosines::of(bins[bin]);
+        if (!current.empty() && !current.takes(bin, direction))
+            all.push_back(current.finish());
+        current.add(bin, bins[bin], direction, matrices + bin * channels * channels);
+    }
+    if (!current.empty())
+        all.push_back(current.finish());
+
+    std::sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.peak > b.peak; });
+    std::vector<sighting> kept;
+    for (sighting& each : all) {
+        const auto explains = [&](const sighting& strong) {
+            return is_skirt_of(each, strong, snapshots, bins.size());
+        };
+        if (std::none_of(kept.begin(), kept.end(), explains))
+            kept.push_back(std::move(each));
+    }
+    return kept;
+}
+
+} // namespace gr::svrdoa::kernel

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "band_spectra.h"
+#include <gnuradio/fft/window.h>
+#include <volk/volk.h>
+#include <algorithm>
+#include <numeric>
+
+namespace gr::svrdoa
+{
+
+band_spectra::band_spectra(int channels, size_t bins, size_t snapshots)
+    : d_bins(bins), d_snapshots(snapshots),
+      d_taper(gr::fft::window::blackman_harris(bins + 1)), d_covariance(channels, bins)
+{
+    for (int n = 0; n < channels; ++n)
+        d_transforms.emplace_back(bins);
+    d_taper.pop_back();
+    const double energy =
+        std::inner_product(d_taper.begin(), d_taper.end(), d_taper.begin(), 0.0);
+    // Alternating signs move DC to the middle bin.
+    for (size_t k = 0; k < bins; ++k)
+        d_taper[k] *= (k % 2 ? -1 : 1) / std::sqrt(energy * bins);
+}
+
+void band_spectra::add(const gr_complex* const* inputs, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+        const size_t some = std::min(count - done, d_bins - d_filled);
+        for (size_t n = 0; n < d_transforms.size(); ++n) {
+            auto& transform = d_transforms[n];
+            volk_32fc_32f_multiply_32fc(transform.get_inbuf() + d_filled,
+                                        inputs[n] + done,
+                                        &d_taper[d_filled],
+                                        some);
+            if (d_filled + some == d_bins) {
+                transform.execute();
+                d_covariance.add(n, transform.get_outbuf());
+            }
+        }
+        d_filled = (d_filled + some) % d_bins;
+        done += some;
+    }
+}
+
+void band_spectra::restart()
+{
+    d_covariance.clear();
+    d_filled = 0;
+}
+
+} // namespace gr::svrdoa

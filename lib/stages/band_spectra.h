@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/fft/fft.h>
+#include <gnuradio/svrdoa/kernel/bin_covariance.h>
+#include <deque>
+
+namespace gr::svrdoa
+{
+
+/*!
+ * \brief Transforms every channel, frame after frame, and keeps a covariance per bin.
+ *
+ * The Blackman-Harris taper keeps leakage 92 dB down. Bins run from the lowest frequency,
+ * and their powers add up to the samples' power.
+ */
+class band_spectra
+{
+public:
+    band_spectra(int channels, size_t bins, size_t snapshots);
+
+    //! The samples that the window still lacks.
+    size_t missing() const
+    {
+        return (d_snapshots - d_covariance.frames()) * d_bins - d_filled;
+    }
+
+    //! \param count at most missing()
+    void add(const gr_complex* const* inputs, size_t count);
+
+    //! Writes the window's matrices, bins x N x N. Starts the next window.
+    void take(gr_complex* matrices) { d_covariance.take(matrices); }
+
+    //! Forgets the window under way.
+    void restart();
+
+private:
+    const size_t d_bins, d_snapshots;
+    std::vector<float> d_taper;
+    std::deque<gr::fft::fft_complex_fwd> d_transforms; //!< each holds its channel's frame
+    kernel::bin_covariance d_covariance;
+    size_t d_filled = 0;
+};
+
+} // namespace gr::svrdoa

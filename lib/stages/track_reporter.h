@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "stream/scheduler.h"
+#include <gnuradio/svrdoa/kernel/tracker.h>
+#include <chrono>
+
+namespace gr::svrdoa
+{
+
+/*!
+ * \brief Runs a kernel::tracker within a block that has one input, and sends its reports.
+ *
+ * The scheduler calls no block whose input has run dry, and the last message must go out
+ * before the block is done. So while a report is pending, the newest item is held:
+ * processed, but not consumed.
+ */
+class track_reporter
+{
+public:
+    //! \param every_track report every track, and the emitters; or else only the best
+    track_reporter(gr::block& host, double message_rate, double memory, bool every_track);
+
+    void set_message_rate(double rate);
+    double message_rate() const { return d_rate; }
+
+    //! Whether anything would come of add().
+    bool has_listeners() const;
+
+    //! A retune ends the interval.
+    void read(const gr::tag_t& tag);
+    void add(const kernel::record* records, size_t count);
+    void flush();
+
+    void start();
+    int held() const { return d_held; }
+    int required() const { return d_held && items_left(d_host) != 1 ? 2 : 1; }
+
+    //! Ends a call of work() that processed \p count items after the held one.
+    void consume(int count);
+
+    kernel::tracker tracks;
+
+private:
+    void publish();
+
+    gr::block& d_host;
+    const bool d_every_track;
+    double d_rate = 0, d_frequency = NAN;
+    std::vector<kernel::record> d_reports;
+    run_watch d_runs;
+    bool d_timed = false; //!< the records say when they are from
+    std::chrono::steady_clock::time_point d_last_message;
+    int d_held = 0;
+};
+
+} // namespace gr::svrdoa

@@ -1,0 +1,135 @@
+"""The C++ blocks from matrices to directions, taking an Array or a Model.
+
+Their setters refuse a model that cannot work at the stream's frequency. With `strict=False` they
+take it, log why, and give no bearings until it can.
+"""
+
+# mypy: disable-error-code="name-defined"
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from ..library.arrays.array import Array
+from ..library.estimators.music import spectrum_kind
+from ..library.kernels import native_blocks
+from ..library.models.model import Model, native_tuning, require_model
+
+# Few enough that a stream without the tag gets no false alarms and wide error bars.
+UNTAGGED_SNAPSHOTS = 8
+
+
+def _native_parts(model: Model) -> tuple[Any, Any, float]:
+    return require_model(model).native_array(), model.regression.native(), model.frequency
+
+
+class _has_model:
+    _model: Model
+
+    def model(self) -> Model:
+        return self._model
+
+
+class phase_features(native_blocks.phase_features, _has_model):
+    """Matrices to vectors of `model.feature_size` floats. Follows the rx_freq tag.
+
+    snapshots: per matrix, for a stream that has no snapshots tag.
+    """
+
+    def __init__(self, model: Model, snapshots: float = UNTAGGED_SNAPSHOTS) -> None:
+        super().__init__(require_model(model).native_array(), model.frequency, snapshots)
+        self._model = model
+
+    def set_model(self, model: Model, strict: bool = True) -> None:
+        self._set_array(require_model(model).native_array(), model.frequency, strict)
+        self._model = model
+
+
+class svr_cfa_sink(native_blocks.svr_cfa_sink, _has_model):
+    """Feature vectors to directions: optional streams 0 azimuth and 1 elevation, and `doa`.
+
+    message_rate: `doa` messages per second. records: one stream of RECORD_DTYPE instead.
+    """
+
+    def __init__(self, model: Model, message_rate: float = 10.0, records: bool = False) -> None:
+        super().__init__(require_model(model).native(), message_rate, records)
+        self._model = model
+
+    def set_model(self, model: Model) -> None:
+        self._set_model(require_model(model).native())
+        self._model = model
+
+
+class svr_cfa_doa(native_blocks.svr_cfa_doa, _has_model):
+    """Matrices to directions: `phase_features` and `svr_cfa_sink` in one block."""
+
+    def __init__(
+        self,
+        model: Model,
+        message_rate: float = 10.0,
+        snapshots: float = UNTAGGED_SNAPSHOTS,
+        records: bool = False,
+    ) -> None:
+        super().__init__(*_native_parts(model), message_rate, snapshots, records)
+        self._model = model
+
+    def set_model(self, model: Model, strict: bool = True) -> None:
+        self._set_model(*_native_parts(model), strict)
+        self._model = model
+
+
+class music_doa(native_blocks.music_doa):
+    """Matrices to directions by MUSIC, with the outputs of `svr_cfa_sink`.
+
+    The optional output 2 is the spectrum round the azimuth, in dB below its peak.
+    """
+
+    def __init__(
+        self,
+        array: Array | Model,
+        frequency: float | None = None,
+        spectrum_points: int = 360,
+        message_rate: float = 10.0,
+        snapshots: float = UNTAGGED_SNAPSHOTS,
+        records: bool = False,
+    ) -> None:
+        super().__init__(
+            *native_tuning(array, frequency), spectrum_points, message_rate, snapshots, records
+        )
+        self._array, self._spectrum = array, ("music", 1)
+
+    def set_array(
+        self, array: Array | Model, frequency: float | None = None, strict: bool = True
+    ) -> None:
+        """Without a frequency it stays where it is."""
+        self._set_array(*native_tuning(array, math.nan if frequency is None else frequency), strict)
+        self._array = array
+
+    def array(self) -> Array | Model:
+        return self._array
+
+    def set_spectrum(self, method: str = "music", sources: int = 1) -> None:
+        """What output 2 shows; see `Music.spectrum`."""
+        self._set_spectrum(spectrum_kind(method), sources)
+        self._spectrum = method, sources
+
+    def spectrum(self) -> tuple[str, int]:
+        """The method and the number of sources."""
+        return self._spectrum
+
+
+class band_estimator(native_blocks.band_estimator, _has_model):
+    """The matrices of a `bin_covariance_estimator` to a record for each signal in the band.
+
+    The optional outputs 1 to 3 give each bin's power in dB, azimuth and elevation.
+    """
+
+    def __init__(self, model: Model, bins: int = 1024) -> None:
+        super().__init__(*_native_parts(model), bins)
+        self._model = model
+
+    def set_model(self, model: Model) -> None:
+        """Bins at which it cannot work get no bearings."""
+        self._set_model(*_native_parts(model))
+        self._model = model

@@ -1,0 +1,29 @@
+"""What a station is asked to do with its input."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..library.arrays.calibration import Calibration
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The command's options of the same names.
+
+    calibrate_from: the azimuth of a source to calibrate on, in the first samples.
+    """
+
+    offset: float = 0.0
+    bandwidth: float | None = None
+    snapshots: int | None = None
+    overlap: int = 0
+    keep_dc: bool = False
+    calibration: Calibration | Path | None = None
+    repeatable: bool = False
+    calibrate_from: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.calibration and self.calibrate_from is not None:
+            raise ValueError("give --calibration or --calibrate-from, not both")
