@@ -6,6 +6,13 @@ enable_testing()
 option(SVRDOA_WERROR "Treat compiler warnings as errors" OFF)
 option(SVRDOA_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
+# With relative paths, builds of one source in different folders share the cache.
+find_program(SVRDOA_CCACHE ccache DOC "The compiler cache, or OFF")
+if(SVRDOA_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER
+        ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${SVRDOA_CCACHE})
+endif()
+
 # GNU Radio's own CMake files still use the modules that these policies remove.
 foreach(policy CMP0148 CMP0167)
     set(CMAKE_POLICY_DEFAULT_${policy} OLD)

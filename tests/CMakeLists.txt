@@ -19,7 +19,7 @@ endif()
 
 foreach(folder kernels library blocks)
     add_test(NAME python_${folder}
-        COMMAND ${SVRDOA_TEST_PYTHON} -m pytest -q -p no:cacheprovider
+        COMMAND ${SVRDOA_TEST_PYTHON} -m pytest -q -m smoke -p no:cacheprovider
                 --build-tree ${PROJECT_BINARY_DIR} tests/${folder}
         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     )

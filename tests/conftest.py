@@ -12,14 +12,40 @@ import gnuradio
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+#: All that depends on the compiler or on GNU Radio's scheduler, and a use of every other library.
+SMOKE = (
+    "kernels/",
+    "blocks/",
+    "formats/",
+    "library/test_models.py",
+    "radios/test_kraken.py",
+    "station/test_serving.py",
+    "station/test_station.py",
+    "command/test_companion.py::test_a_mistake",
+    "command/test_companion.py::test_all_five_blocks",
+    "command/test_doctor.py",
+    "command/test_maps.py::test_a_map_and_a_relay",
+    "command/test_training.py::test_from_an_annotated_sweep",
+    "display/test_windows.py::test_the_view_shows",
+    "test_docs.py::test_a_pages_commands_and_snippets_run_in_order[README",
+)
+
 
 def pytest_addoption(parser):
     parser.addoption("--build-tree", help="test a CMake build folder, not the installed module")
 
 
 def pytest_configure(config):
+    # The workers that start after this already fill the cores.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     if folder := config.getoption("--build-tree"):
         gnuradio.__path__.insert(0, f"{folder}/test_modules/gnuradio")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(SMOKE):
+            item.add_marker("smoke")
 
 
 def pytest_generate_tests(metafunc):

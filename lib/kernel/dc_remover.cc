@@ -149,7 +149,7 @@ bool dc_remover::offsets_changed(double variance)
     return changed;
 }
 
-// A step makes one or two changes. Five within a tenth of a second are a signal, which is
+// Five changes within a tenth of a second are a signal, which is
 // taken to last until the changes have paused for twice as long as those five took.
 bool dc_remover::signal_near_centre() const
 {
@@ -168,8 +168,11 @@ void dc_remover::measure(const cfloat* const* channels, size_t count)
     ++d_blocks;
     const double variance = std::max(spread / count, 1e-60); // of the block's means
     if (known && offsets_changed(variance)) {
-        std::rotate(d_changes.begin(), d_changes.begin() + 1, d_changes.end());
-        d_changes.back() = d_blocks;
+        // A step within a block changes that block's mean and the next one's.
+        if (d_blocks - d_changes.back() > 1) {
+            std::rotate(d_changes.begin(), d_changes.begin() + 1, d_changes.end());
+            d_changes.back() = d_blocks;
+        }
         d_since_change.weight = 0;
         for (departure& each : d_departures) {
             std::fill(each.mean.begin(), each.mean.end(), 0.0);

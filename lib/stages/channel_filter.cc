@@ -22,16 +22,16 @@ constexpr double oversampling = 1.25;
 //! sample.
 std::vector<gr_complex> band_pass(double centre, double edge, double stop)
 {
-    constexpr double kaiser_80_db = 7.86;
+    constexpr double kaiser_82_db = 8.08;
     // firdes makes a Kaiser filter too short for its attenuation, by about this factor.
-    constexpr double shortfall = 1.5;
+    constexpr double shortfall = 1.52;
     const std::vector<float> low_pass =
         gr::filter::firdes::low_pass(1,
                                      1,
                                      edge,
                                      2 * (stop - edge) / shortfall,
                                      gr::fft::window::WIN_KAISER,
-                                     kaiser_80_db);
+                                     kaiser_82_db);
     std::vector<gr_complex> taps;
     for (size_t k = 0; k < low_pass.size(); ++k) {
         const double from_middle = k - (low_pass.size() - 1) / 2.0;

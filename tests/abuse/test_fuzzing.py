@@ -93,7 +93,7 @@ def edited(document, edits):
 def read_whole(path):
     recording = svrdoa.open_recording(path)
     assert recording.read().shape == (recording.channels, recording.count)
-    recording.track_by_sample()
+    recording.poses().at([0, recording.count])
 
 
 META = {
@@ -255,7 +255,7 @@ def test_gpsds_reports(edits):
     )
 )
 def test_messages_from_other_stations(fields):
-    message = from_message(to_message(fields))
+    (message,) = from_message(to_message(fields)) or [{}]
     RecentBearings(1.0).add(message, 0.0)
     replies = Replies("a", message)
     assert len(replies.csv().split(b",")) == 377

@@ -96,7 +96,7 @@ def test_a_second_selector_keeps_a_carrier_at_the_first_ones_centre(rng):
 def test_every_block_gives_the_same_on_a_second_run(rng):
     graph, samples = gr.top_block(), band(rng, (60, 300e3), (200, -1e5))
     scanner = svrdoa.band_scanner(MODEL, bins=256, snapshots=16)
-    finder = svrdoa.direction_finder(MODEL, offset=300e3, bandwidth=25e3)
+    finder = svrdoa.direction_finder(MODEL)
     matrices, features = svrdoa.covariance_estimator(5, 50_000), svrdoa.phase_features(MODEL)
     sink = svrdoa.svr_cfa_sink(MODEL)
     graph.connect(matrices, features, sink)

@@ -105,7 +105,7 @@ def test_messages_come_at_their_rate_and_average_across_north(method, rng):
     assert [message["time_s"] for message in messages] == pytest.approx(middles, abs=0.01)
     assert max(abs(reference.wrap(message["azimuth_deg"])) for message in messages) < 0.4
     assert set(messages[0]) >= {"sample", "frequency_hz", "elevation_std_deg", "snr_db", "fit"}
-    assert messages_of(samples, method, slice_size=3) == messages
+    np.testing.assert_equal(messages_of(samples, method, slice_size=3), messages)
 
 
 def test_a_message_keeps_a_burst_of_one_window(method, rng):

@@ -7,7 +7,6 @@ import pytest
 import reference
 from flowgraphs import collect_records, feed, listen, number_tag, run, time_tag
 from gnuradio import gr, svrdoa
-from gnuradio.svrdoa.formats.survey_table import read_survey
 from processes import fetch
 
 ARRAY, CENTRE, RATE = svrdoa.Array.kraken(0.3), reference.FREQUENCY, 6400
@@ -126,7 +125,7 @@ def test_a_scanners_emitters_feed_the_geotagger_the_log_and_the_server(rng, tmp_
         run(graph)
         reply = json.loads(fetch(f"http://127.0.0.1:{server.web.port}/doa.json"))
 
-    log = read_survey(tmp_path / "log.csv")
+    log = np.genfromtxt(tmp_path / "log.csv", delimiter=",", names=True)
     order = np.lexsort([log["time_s"], log["frequency_hz"].round(-3)])
     np.testing.assert_allclose(log["bearing_deg"][order], [260, 40, 40, 40], atol=0.5)
     np.testing.assert_allclose(log["time_s"][order], [0.3, 0.5, 1.5, 2.25], atol=0.06)

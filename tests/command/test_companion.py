@@ -178,13 +178,14 @@ import json, sys
 from gnuradio import gr
 from gnuradio.grc.core.platform import Platform
 
-platform = Platform(version=gr.version(), version_parts=("3", "10", "0"), prefs=gr.prefs(), install_prefix=gr.prefix())
+platform = Platform(version=gr.version(), version_parts=("3", "10", "0"), prefs=gr.prefs())
 platform.build_library()
 results = []
 for path, name, key, wrong in json.loads(sys.argv[1]):
     def edited(graph, value):
         graph.get_block(name).params[key].set_value(value)
         graph.rewrite()
+        graph.rewrite()  # Companion's cache of values is one pass behind
         graph.validate()
         return graph.is_valid()
     graph = platform.make_flow_graph(path)
@@ -192,7 +193,8 @@ for path, name, key, wrong in json.loads(sys.argv[1]):
     refused = not edited(graph, wrong)
     reopened = platform.make_flow_graph()
     reopened.import_data(graph.export_data())
-    results.append([refused, edited(reopened, right), reopened.export_data()["connections"] == wires])
+    cured = edited(reopened, right)
+    results.append([refused, cured, reopened.export_data()["connections"] == wires])
 print(json.dumps(results))
 """
 
@@ -225,6 +227,7 @@ def test_a_slider_past_the_arrays_limit_stops_the_bearings_until_it_is_back(comp
     for sink in graph.svr_cfa_azimuth, graph.music_azimuth:
         assert np.isnan(sink.data()).tolist() == [True] * 200
         sink.reset()
+    graph.svr_cfa_elevation.reset()
     graph.set_frequency(4e8)
     graph.source.set_azimuth(340)
     graph.two_seconds.reset()
@@ -250,6 +253,6 @@ def test_an_estimators_later_port_works_without_the_earlier_ones(compiled):
 def test_the_open_chain_tracks_the_source_in_its_channel(compiled):
     graph = compiled("chain")
     messages = listen(graph, graph.tracker)
-    graph.set_offset(9e9)  # refused, and logged
+    graph.set_offset(np.inf)  # refused, and logged
     run(graph)
     assert [(round(each["azimuth_deg"]), each["track"]) for each in messages()] == [(60, 1)] * 4

@@ -40,11 +40,12 @@ def fill_gaps(graph: Any, block: Any, ports: Sequence[int]) -> None:
 def forward(owner: str, *settings: str) -> Any:
     """A class decorator: each setting's setter and getter become those of the attribute `owner`."""
 
+    def method(name: str) -> property:
+        return property(lambda self: getattr(vars(self)[owner], name))
+
     def decorate(wrapper: type) -> type:
         for name in (*settings, *(f"set_{each}" for each in settings)):
-            setattr(
-                wrapper, name, property(lambda self, name=name: getattr(vars(self)[owner], name))
-            )
+            setattr(wrapper, name, method(name))
         return wrapper
 
     return decorate

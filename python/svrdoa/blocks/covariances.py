@@ -27,7 +27,7 @@ class covariance_estimator(native_blocks.covariance_estimator):
     def __init__(
         self,
         channels: int,
-        snapshots: int | None = None,
+        snapshots: float | None = None,
         overlap: int = 0,
         selector: channel_selector | None = None,
     ) -> None:
