@@ -21,6 +21,15 @@ parameters:
   dtype: real
   default: '0'
   hide: part
+- id: squelch
+  label: 'Squelch (dB, or None)'
+  dtype: raw
+  default: None
+  hide: part
+- id: background
+  label: Background Recording
+  dtype: file_open
+  hide: ${ 'none' if background else 'part' }
 
 inputs:
 - domain: stream
@@ -43,8 +52,13 @@ asserts:
 
 templates:
   imports: from gnuradio import svrdoa
-  make: svrdoa.band_scanner(${model}, ${sample_rate} or None, ${bins}, ${snapshots})
+  make: |-
+    svrdoa.band_scanner(
+        ${model}, ${sample_rate} or None, ${bins}, ${snapshots},
+        squelch=${squelch}, background=${background} or None)
   callbacks:
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_squelch(${squelch})
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_model(${model})
   - >-
@@ -56,5 +70,7 @@ documentation: |-
   Each window gives a vector on each stream, from the lowest frequency on. An angle is NaN where there is no signal.
 
   Once a second the emitters port carries all that were seen so far, each with its frequency, bandwidth, power, angles, and first and last time. The doa port carries a message for each that was heard in that second. Either can feed a Geotagger.
+
+  Squelch: a signal with a lower SNR counts as none. Background Recording: the receiver without the signal. Its noise and steady spurs are then no sources.
 
 file_format: 1

@@ -17,6 +17,10 @@ parameters:
   dtype: int
   default: '0'
   hide: ${ 'none' if overlap else 'part' }
+- id: background
+  label: Background Recording
+  dtype: file_open
+  hide: ${ 'none' if background else 'part' }
 
 inputs:
 - domain: stream
@@ -37,7 +41,7 @@ asserts:
 
 templates:
   imports: from gnuradio import svrdoa
-  make: svrdoa.covariance_estimator(${channels}, ${snapshots}, ${overlap})
+  make: svrdoa.covariance_estimator(${channels}, ${snapshots}, ${overlap}, background=${background} or None)
   callbacks:
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_window(${snapshots}, ${overlap})
@@ -52,5 +56,7 @@ documentation: |-
   Overlap: the samples that each window shares with the one before.
 
   A window starts afresh at a retune or a gap. The snapshot count, the frequency and the time go on as tags.
+
+  Background Recording: the receiver without the signal. Its noise and steady spurs are then no sources.
 
 file_format: 1

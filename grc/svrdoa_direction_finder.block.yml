@@ -56,6 +56,15 @@ parameters:
   dtype: bool
   default: 'False'
   hide: part
+- id: squelch
+  label: 'Squelch (dB, or None)'
+  dtype: raw
+  default: None
+  hide: part
+- id: background
+  label: Background Recording
+  dtype: file_open
+  hide: ${ 'none' if background else 'part' }
 
 inputs:
 - domain: stream
@@ -82,8 +91,11 @@ templates:
         ${model}, ${snapshots} or None, method='${method}',
         offset=${offset}, bandwidth=${bandwidth}, sample_rate=${sample_rate} or None,
         calibration=${calibration} or None, settling=${settling}, remove_dc=${remove_dc},
-        message_rate=${message_rate}, spectrum=${spectrum})
+        message_rate=${message_rate}, spectrum=${spectrum},
+        squelch=${squelch}, background=${background} or None)
   callbacks:
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_squelch(${squelch})
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_model(${model}, strict=False)
   - >-
@@ -113,5 +125,9 @@ documentation: |-
   Remove DC keeps a receiver's DC spike from being a source. A carrier a few hertz from the centre stays; one exactly at the centre goes.
 
   The outputs are those of SVR-CFA Sink. MUSIC Spectrum adds a third, for a Bearing Display.
+
+  On the whole band, each bearing is that of the strongest signal, at its own frequency.
+
+  Squelch: a signal with a lower SNR counts as none. Background Recording: the receiver without the signal. Its noise and steady spurs are then no sources.
 
 file_format: 1

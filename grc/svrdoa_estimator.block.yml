@@ -19,6 +19,11 @@ parameters:
   dtype: real
   default: '8'
   hide: part
+- id: squelch
+  label: 'Squelch (dB, or None)'
+  dtype: raw
+  default: None
+  hide: part
 
 inputs:
 - domain: stream
@@ -33,8 +38,10 @@ asserts:
 
 templates:
   imports: from gnuradio import svrdoa
-  make: svrdoa.${method}(${model}, snapshots=${snapshots}, records=True)
+  make: svrdoa.${method}(${model}, snapshots=${snapshots}, records=True, squelch=${squelch})
   callbacks:
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_squelch(${squelch})
   - |-
     % if method == 'music_doa':
     with svrdoa.companion.refusals_logged(): self.${id}.set_array(${model}, ${model}.frequency, strict=False)
@@ -46,5 +53,7 @@ documentation: |-
   Turns each covariance matrix into a record: a direction with its error bars, its time and its frequency. Connect it to a Tracker.
 
   Model is the ID of an SVR-CFA Model.
+
+  Squelch: a signal with a lower SNR counts as none.
 
 file_format: 1

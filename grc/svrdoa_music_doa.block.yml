@@ -39,6 +39,11 @@ parameters:
   dtype: real
   default: '8'
   hide: part
+- id: squelch
+  label: 'Squelch (dB, or None)'
+  dtype: raw
+  default: None
+  hide: part
 
 inputs:
 - domain: stream
@@ -61,10 +66,12 @@ asserts:
 templates:
   imports: from gnuradio import svrdoa
   make: |-
-    svrdoa.music_doa(${array}, ${frequency}, ${spectrum_points}, ${message_rate}, ${snapshots})
+    svrdoa.music_doa(${array}, ${frequency}, ${spectrum_points}, ${message_rate}, ${snapshots}, squelch=${squelch})
     self.${id}.set_spectrum('${spectrum}', ${sources})
     svrdoa.companion.fill_gaps(self, self.${id}, [0, 1])
   callbacks:
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_squelch(${squelch})
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_spectrum('${spectrum}', ${sources})
   - >-
@@ -80,5 +87,7 @@ documentation: |-
   The spectrum runs round the azimuth from 0 degrees, at the elevation found, in dB below its peak. It is computed only while it is connected.
 
   The frequency is the one to start at. An rx_freq tag on the stream moves it.
+
+  Squelch: a signal with a lower SNR counts as none.
 
 file_format: 1

@@ -34,6 +34,11 @@ parameters:
   dtype: bool
   default: 'False'
   hide: part
+- id: splitter
+  label: Surely a Splitter
+  dtype: bool
+  default: 'False'
+  hide: part
 
 inputs:
 - domain: stream
@@ -59,7 +64,7 @@ templates:
     svrdoa.phase_calibrator(
         ${array}.elements, ${path} or None, array=${array}, azimuth=${azimuth},
         elevation=${elevation}, samples=${samples}, save_as=${save_as} or None,
-        repeatable=${repeatable})
+        repeatable=${repeatable}, splitter=${splitter})
   callbacks:
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_direction(${azimuth}, ${elevation})
@@ -70,5 +75,7 @@ documentation: |-
   Source Azimuth: None for one signal through a splitter, or else the direction of a source on the air.
 
   While it measures, and once a retune or a restart has made the calibration stale, it gives zeros and logs why. Phases Repeat says that the receiver has the same phases whenever it is at one frequency.
+
+  Without an azimuth it refuses a signal whose phases are those of a wave on the array, unless Surely a Splitter is set.
 
 file_format: 1

@@ -13,6 +13,11 @@ parameters:
   dtype: real
   default: '10'
   hide: part
+- id: squelch
+  label: 'Squelch (dB, or None)'
+  dtype: raw
+  default: None
+  hide: part
 
 inputs:
 - domain: stream
@@ -30,9 +35,11 @@ asserts:
 templates:
   imports: from gnuradio import svrdoa
   make: |-
-    svrdoa.svr_cfa_sink(${model}, ${message_rate})
+    svrdoa.svr_cfa_sink(${model}, ${message_rate}, squelch=${squelch})
     svrdoa.companion.fill_gaps(self, self.${id}, [0])
   callbacks:
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_squelch(${squelch})
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_model(${model})
   - >-
@@ -46,5 +53,7 @@ documentation: |-
   The streams carry each window's angles in degrees, and NaN where there was no signal. A source straight overhead has no azimuth.
 
   The doa message sums up the windows since the last one, with error bars.
+
+  Squelch: a signal with a lower SNR counts as none.
 
 file_format: 1

@@ -6,12 +6,17 @@ list(APPEND svrdoa_sources
     covariance_estimator_impl.cc
     music_doa_impl.cc
     phase_features_impl.cc
+    stages/background_channel.cc
     stages/band_spectra.cc
     stages/channel_filter.cc
     stages/channel_pipeline.cc
     stages/estimator_base.cc
+    stages/frame_history.cc
+    stages/judge.cc
+    stages/matrix_maker.cc
     stages/selecting_block.cc
     stages/selection.cc
+    stages/signal_watch.cc
     stages/track_reporter.cc
     stages/tuner.cc
     stream/output_batch.cc

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/band_estimator.h>
 #include "kernel/require.h"
+#include "stages/judge.h"
 #include "stream/scheduler.h"
 #include "stream/stream_facts.h"
 #include <gnuradio/svrdoa/kernel/band_estimator.h>
@@ -12,7 +13,7 @@ namespace gr::svrdoa
 namespace
 {
 
-class band_estimator_impl : public band_estimator
+class band_estimator_impl : public band_estimator, public judge
 {
 public:
     band_estimator_impl(const kernel::array_model& array,
@@ -47,6 +48,8 @@ public:
     bool start() override
     {
         const std::lock_guard lock(d_mutex);
+        if (d_runs.is_new_run(*this))
+            forget_faults();
         if (nitems_read(0) == 0) {
             d_facts = {};
             d_records.clear();
@@ -93,10 +96,19 @@ private:
         if (std::isnan(window.frequency))
             window.frequency = d_frequency;
         tune(window.frequency);
-        if (d_estimator)
-            d_estimator->estimate_window(matrices, window, d_records);
-        else
-            d_records.push_back(window);
+        if (!d_estimator)
+            return d_records.push_back(window);
+        if (std::exchange(d_background, d_facts.background) != d_facts.background)
+            d_estimator->set_background(
+                d_facts.quiet(d_bins * d_array.elements() * d_array.elements()));
+        d_estimator->estimate_window(matrices, window, squelch(), d_records);
+        watch_health(&d_records[0].found,
+                     1,
+                     std::fmax(d_facts.length, 1),
+                     d_facts.notices,
+                     *d_logger);
+        for (kernel::record& each : d_records)
+            mark(each);
     }
 
     void tune(double centre)
@@ -110,6 +122,7 @@ private:
         if (std::exchange(d_tuning, tuning) == tuning)
             return;
         d_estimator.reset();
+        d_background = nullptr;
         if (!obstacle.empty())
             return d_logger->warn("no bearings: {}", obstacle);
         d_estimator.emplace(d_array, d_regression, centre, rate, d_bins, snapshots);
@@ -139,6 +152,8 @@ private:
     kernel::svr d_regression;
     double d_frequency;
     stream_facts d_facts;
+    run_watch d_runs;
+    pmt::pmt_t d_background; //!< the one that d_estimator has
     std::optional<std::tuple<double, double, double, bool>> d_tuning;
     std::optional<kernel::band_estimator> d_estimator;
     std::vector<kernel::record> d_records; //!< those that have yet to go out

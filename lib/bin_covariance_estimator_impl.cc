@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/bin_covariance_estimator.h>
 #include "kernel/require.h"
+#include "stages/background_channel.h"
 #include "stages/band_spectra.h"
 #include "stages/selecting_block.h"
 
@@ -21,18 +22,45 @@ public:
                     gr::io_signature::make(channels, channels, sizeof(gr_complex)),
                     gr::io_signature::make(
                         1, 1, sizeof(gr_complex) * bins * channels * channels)),
-          selecting_block(channels, selector), d_width(bins * channels * channels),
-          d_snapshots(snapshots), d_spectra(channels, bins, snapshots)
+          selecting_block(channels, selector), d_channels(channels), d_bins(bins),
+          d_width(bins * channels * channels), d_snapshots(snapshots),
+          d_spectra(channels, bins, snapshots)
     {
     }
 
+    void set_background(background_samples::sptr samples) override
+    {
+        const std::lock_guard lock(d_mutex);
+        d_background.set(std::move(samples), d_channels);
+        d_selection->announce_again();
+    }
+
 private:
+    pmt::pmt_t learn_background(const gr_complex* const* channels, size_t count) const
+    {
+        const size_t frames = count / d_bins;
+        kernel::require(frames >= 4 * d_channels,
+                        "it has ",
+                        count,
+                        " samples, and needs ",
+                        4 * d_channels * d_bins);
+        band_spectra spectra(d_channels, d_bins, frames);
+        spectra.add(channels, frames * d_bins);
+        std::vector<gr_complex> matrices(d_width);
+        spectra.take(matrices.data());
+        return background_tag(matrices, frames);
+    }
+
     void begin(const stream_facts& facts) override
     {
         d_spectra.restart();
         stream_facts matrices = facts;
         matrices.length = matrices.hop = d_spectra.missing();
         matrices.snapshots = d_snapshots;
+        d_background.describe(
+            matrices,
+            [this](auto... samples) { return learn_background(samples...); },
+            *d_logger);
         announce(matrices);
     }
 
@@ -47,7 +75,8 @@ private:
         }
     }
 
-    const size_t d_width, d_snapshots;
+    background_channel d_background;
+    const size_t d_channels, d_bins, d_width, d_snapshots;
     band_spectra d_spectra;
 };
 

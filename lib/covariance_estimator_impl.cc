@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/covariance_estimator.h>
+#include "stages/matrix_maker.h"
 #include "stages/selecting_block.h"
-#include <gnuradio/svrdoa/kernel/covariance.h>
 #include <algorithm>
 
 namespace gr::svrdoa
@@ -28,8 +28,7 @@ public:
               "covariance_estimator",
               gr::io_signature::make(channels, channels, sizeof(gr_complex)),
               gr::io_signature::make(1, 1, sizeof(gr_complex) * channels * channels)),
-          selecting_block(channels, selector), d_channels(channels),
-          d_windows(channels, 1)
+          selecting_block(channels, selector), d_channels(channels), d_maker(channels)
     {
         change_window(snapshots, overlap);
     }
@@ -64,6 +63,26 @@ public:
         return d_overlap;
     }
 
+    void set_isolate(bool isolate) override
+    {
+        const std::lock_guard lock(d_mutex);
+        if (std::exchange(d_isolate, isolate) != isolate)
+            d_selection->announce_again();
+    }
+
+    bool isolate() const override
+    {
+        const std::lock_guard lock(d_mutex);
+        return d_isolate;
+    }
+
+    void set_background(background_samples::sptr samples) override
+    {
+        const std::lock_guard lock(d_mutex);
+        d_maker.background.set(std::move(samples), d_channels);
+        d_selection->announce_again();
+    }
+
 private:
     int64_t expected_default() const
     {
@@ -89,28 +108,40 @@ private:
         const int64_t length = d_snapshots.value_or(d_default);
         // A narrower channel may have made the default window shorter than the overlap.
         const int64_t overlap = d_overlap < length ? d_overlap : length / 2;
-        d_windows = kernel::sliding_covariance(d_channels, length, overlap);
-
-        stream_facts matrices = facts;
-        matrices.length = length;
-        matrices.hop = d_windows.hop();
-        matrices.snapshots = std::max(length * std::fmin(facts.independence, 1), 1.0);
-        announce(matrices);
+        d_maker.begin(facts, length, overlap, d_isolate, *d_logger);
+        catch_up(false);
     }
 
-    size_t room() const override { return free_items() * d_windows.hop(); }
+    void pass(const gr::tag_t& tag) override { d_maker.pass(tag); }
+
+    size_t room() const override { return d_maker.ready() ? 0 : d_maker.room(); }
 
     void take(const gr_complex* const* channels, size_t count) override
     {
-        // room() has seen to it that the matrices fit.
-        gr_complex* matrices = next_item(0, d_channels * d_channels);
-        wrote(d_windows.process(channels, count, matrices, SIZE_MAX).produced);
+        d_maker.take(channels, count);
+        catch_up(false);
     }
+
+    bool has_backlog() const override
+    {
+        return d_maker.ready() || (d_maker.unfinished() && items_left(*this) == 0);
+    }
+
+    void catch_up(bool ends) override
+    {
+        if (ends)
+            d_maker.finish();
+        if (const size_t count = std::min(d_maker.ready(), free_items()))
+            wrote(count, d_maker.give(count, next_item(0, d_channels * d_channels)));
+    }
+
+    void drop_backlog() override { d_maker.clear(); }
 
     const int d_channels;
     std::optional<int64_t> d_snapshots;
     int64_t d_overlap = 0, d_default = default_snapshots(0, NAN);
-    kernel::sliding_covariance d_windows;
+    bool d_isolate = false;
+    matrix_maker d_maker;
 };
 
 } // namespace

@@ -36,3 +36,10 @@ class BusyBand:
                 ARRAY.positions, azimuth, elevation, reference.C / (CENTRE + offset)
             )
             self.samples += np.outer(response.astype(np.complex64), wave.astype(np.complex64))
+
+        # From here on the hopper is one emitter.
+        hops = self.emitters["azimuth"] == hopper[0]
+        lowest, highest = self.emitters["offset"][hops][[0, -1]]
+        whole = (lowest + highest) / 2, highest - lowest + 20e3, weakest_db + 5, *hopper, 0.01, 0.41
+        joined = np.append(self.emitters[~hops], np.array([whole], self.emitters.dtype))
+        self.emitters = np.sort(joined, order="offset")

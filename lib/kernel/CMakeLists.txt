@@ -3,25 +3,35 @@ find_package(Eigen3 CONFIG REQUIRED)
 
 add_library(svrdoa-kernels OBJECT
     array_model.cc
+    artefacts.cc
     band_estimator.cc
     beam_grid.cc
+    bin_background.cc
     bin_covariance.cc
+    clip_detector.cc
     covariance.cc
     dc_remover.cc
     delay_line.cc
+    frame_spectra.cc
+    health.cc
+    hoppers.cc
     manifold.cc
     multiple_music.cc
     music.cc
+    noise_floor.cc
     product_sums.cc
     record.cc
     sightings.cc
+    signal_labels.cc
     simulator.cc
+    strongest_signal.cc
     subspace.cc
     summary.cc
     svr_cfa.cc
     targets.cc
     tracker.cc
     tuned_array.cc
+    whitener.cc
 )
 set_target_properties(svrdoa-kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(svrdoa-kernels PUBLIC hwy::hwy PRIVATE Eigen3::Eigen Boost::boost)

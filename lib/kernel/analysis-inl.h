@@ -8,6 +8,7 @@
 #endif
 
 #include "doubt-inl.h"
+#include "likelihood-inl.h"
 #include "scratch.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -37,13 +38,31 @@ struct analysis {
         load_matrices(matrices, count, matrix);
         scale_matrix(matrix, ideal);
         find_signal(matrix, length.snapshots, source);
+        received_shares(matrix, source, shares);
+        heard.any_deaf = false;
+        if (ideal)
+            find_deaf(matrix, shares, source, nullptr, heard);
+        if (heard.any_deaf) {
+            silence_deaf(heard, source, matrix);
+            find_signal(matrix, length.snapshots, source);
+            received_shares(matrix, source, shares);
+        }
+        for (int n = 0; n < elements; ++n)
+            trust[n] = heard.any_deaf ? heard.alive[n] : splat(1.0f);
+        if (ideal)
+            fade_faint_elements();
+    }
+
+    //! Equalising made the noise of an element that hears little as loud as the signal.
+    void fade_faint_elements()
+    {
+        const int elements = matrix.elements;
         // Where the signal is weak on every element, noise alone makes some look weaker.
         const real by_chance =
             at_least((40.0f * elements) * source.variance - 0.5f, 0.0f);
         for (int n = 0; n < elements; ++n) {
-            // Equalising made a dead element's noise as loud as the signal: fade it out.
             const real share = (2.0f * elements) * norm(source.vector[n]);
-            const real fade = ideal ? at_most(share + by_chance, 1.0f) : splat(1.0f);
+            const real fade = trust[n] * at_most(share + by_chance, 1.0f);
             source.vector[n] = (fade * fade) * source.vector[n];
             trust[n] = (fade * fade) * (fade * fade);
         }
@@ -57,12 +76,61 @@ struct analysis {
             array.response(), array.beams(), vector, limits_for(source, length), scores);
     }
 
+    //! Finds the two likeliest lobes, by the shortest way that each lane allows.
+    void locate_likeliest()
+    {
+        const mask weak = is_weak(matrix, source);
+        const bool some_strong = any(hn::Not(weak));
+        if (some_strong) {
+            locate(source.vector);
+            prefer_likelier(array.response(), matrix, trust, found);
+        }
+        if (!any(weak))
+            return;
+        const lobes likeliest =
+            likeliest_lobes(array, length, matrix, source, weak, scores);
+        found = some_strong ? lobes{choose(weak, likeliest.best, found.best),
+                                    choose(weak, likeliest.rival, found.rival)}
+                            : likeliest;
+        for (int n = 0; n < matrix.elements; ++n)
+            trust[n] = hn::IfThenZeroElse(weak, trust[n]);
+    }
+
     //! Judges the best lobe.
     void assess()
     {
         const manifold& response = array.response();
-        compare(response, source.vector, found.best.direction, fitted);
-        known = judge(response, length, matrix, source, found, fitted);
+        compare(response, source.vector, found.best.direction, heard, fitted);
+        if (response.learned()) {
+            find_deaf(matrix, shares, source, fitted.response, heard);
+            if (heard.any_deaf)
+                climb_without_deaf();
+        }
+        known = judge(response, length, matrix, source, shares, heard, found, fitted);
+    }
+
+    //! On a learned array: deaf elements are given what the others imply, so that they do
+    //! not pull.
+    void climb_without_deaf()
+    {
+        const manifold& response = array.response();
+        const int elements = matrix.elements;
+        const mask some = heard.deaf_count > 0.0f;
+        for (int pass = 0; pass < 6; ++pass) {
+            complex whole[max_elements], filled[max_elements];
+            respond(response, found.best.direction, whole);
+            for (int n = 0; n < elements; ++n)
+                filled[n] = heard.alive[n] * whole[n];
+            const complex amplitude =
+                (1.0f / at_least(squared_length(filled, elements), tiny)) *
+                inner_product(source.vector, filled, elements);
+            for (int n = 0; n < elements; ++n)
+                filled[n] =
+                    choose(heard.alive[n] > 0.0f, source.vector[n], amplitude * whole[n]);
+            normalise(filled, elements);
+            climb(response, filled, some, found.best);
+        }
+        compare(response, source.vector, found.best.direction, heard, fitted);
     }
 
     const tuned_array& array;
@@ -71,8 +139,9 @@ struct analysis {
     real* extra;
     scaled_matrix matrix;
     signal source;
-    real trust[max_elements]; //!< 1, or less for an element that hears little of the
-                              //!< signal
+    real trust[max_elements]; //!< 1, or less where an element's phase tells little
+    real shares[max_elements];
+    hearing heard;
     lobes found;
     comparison fitted;
     doubt known;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/kernel/array_model.h>
 #include "require.h"
+#include <gnuradio/svrdoa/kernel/whitener.h>
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
@@ -103,6 +104,19 @@ void array_model::set_responses(const std::vector<learned_response>& responses,
     d_degrees = degrees;
     d_lowest = lowest;
     d_highest = highest;
+}
+
+void array_model::set_background(const background& quiet)
+{
+    if (!quiet.covariance.empty()) {
+        require(quiet.snapshots >= 4 * elements(),
+                "a background needs at least ",
+                4 * elements(),
+                " independent samples, not ",
+                quiet.snapshots);
+        whitener(quiet.covariance, elements());
+    }
+    d_background = quiet;
 }
 
 void array_model::set_error_floor(double degrees)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/kernel/band_estimator.h>
-#include "sightings.h"
+#include "artefacts.h"
+#include <gnuradio/svrdoa/kernel/health.h>
 #include <algorithm>
 #include <stdexcept>
 
@@ -67,8 +68,8 @@ band_estimator::band_estimator(const array_model& array,
                                double sample_rate,
                                size_t bins,
                                double snapshots)
-    : d_model(array, regression), d_centre(centre), d_spacing(sample_rate / bins),
-      d_snapshots(snapshots), d_found(bins)
+    : d_array(array), d_model(array, regression), d_centre(centre),
+      d_spacing(sample_rate / bins), d_snapshots(snapshots), d_found(bins)
 {
     const bool few = !array.learned() && sample_rate < 0.02 * centre;
     d_width = few ? bins : std::max<size_t>(bins / 16, 16);
@@ -85,6 +86,13 @@ band_estimator::band_estimator(const array_model& array,
             d_wavelengths.push_back(frequency_of(bin) > 0 ? frequency / frequency_of(bin)
                                                           : NAN);
     }
+}
+
+void band_estimator::set_background(const background& quiet)
+{
+    d_background.reset();
+    if (!quiet.covariance.empty())
+        d_background.emplace(quiet, d_model.elements, d_snapshots);
 }
 
 const window& band_estimator::stretch::window_for(double snapshots,
@@ -141,33 +149,113 @@ band_estimator::estimate_at(double bin, const cfloat* matrix, double independent
     return found;
 }
 
+//! The sources in some bins: the joint estimate, unless that is a blend of two.
+std::vector<estimate> band_estimator::separate(const sighting& seen,
+                                               const estimate& joint,
+                                               const std::vector<sighting>& all)
+{
+    constexpr float clear = 3; // degrees
+    constexpr size_t bins_per_tuning = 16;
+    if (seen.vectors.size() < 2 || !seen.certain)
+        return {joint};
+    const double independent_bins = seen.width / tone_width;
+    const size_t first = size_t(seen.centre) / bins_per_tuning * bins_per_tuning;
+    std::vector<estimate> found(2, no_estimate);
+    try {
+        if (d_model.elements > 3) {
+            if (!d_separators.count(first))
+                d_separators.emplace(
+                    first,
+                    tuned_array(d_array, frequency_of(first + bins_per_tuning / 2)));
+            const window& length = d_stretches[size_t(seen.centre) / d_width]->window_for(
+                d_snapshots, independent_bins);
+            d_separators.at(first).estimate_all(
+                length, seen.plain.data(), 2, 2, found.data());
+        }
+    } catch (
+        const std::invalid_argument&) { // the array does not work a few bins further on
+    }
+    const auto is_clear = [](const estimate& each) {
+        return each.has_azimuth && each.azimuth_std < clear && each.fit > 0.97f;
+    };
+    if (!is_clear(found[0])) {
+        // Its cleanest bins may be the splash of both, so the error bar must come from
+        // all.
+        const estimate blend =
+            estimate_at(seen.centre, seen.plain.data(), independent_bins);
+        const bool agree =
+            direction_cosines::of(blend).agrees_with(direction_cosines::of(joint), 0.5f);
+        return {blend.valid && (!agree || blend.azimuth_std < joint.azimuth_std) ? blend
+                                                                                 : joint};
+    }
+    const auto spills_over = [&](const sighting& other) {
+        return &other != &seen && other.first <= seen.last + 4 &&
+               seen.first <= other.last + 4 &&
+               other.direction.agrees_with(direction_cosines::of(found[1]));
+    };
+    if (!is_clear(found[1]) || found[1].snr_db < found[0].snr_db - 20 ||
+        std::any_of(all.begin(), all.end(), spills_over))
+        found.pop_back();
+    return found;
+}
+
 void band_estimator::estimate_window(const cfloat* matrices,
                                      record blank,
+                                     float squelch,
                                      std::vector<record>& records)
 {
+    if (d_background)
+        matrices = d_background->clean(matrices);
     estimate_bins(matrices);
     blank.bins = d_found.size();
     blank.resolution = d_spacing;
     const size_t first = records.size();
-    for (sighting& each :
-         find_sightings(d_found, matrices, d_model.elements, d_snapshots)) {
+    const int elements = d_model.elements;
+    std::vector<sighting> sightings =
+        find_sightings(d_found, matrices, elements, d_snapshots);
+    std::stable_sort(sightings.begin(), sightings.end(), [](auto& a, auto& b) {
+        return a.power > b.power;
+    });
+    std::vector<suspect> genuine;
+    for (sighting& each : sightings) {
         for (cfloat& entry : each.matrix)
             entry /= each.weight;
         const double independent_bins =
             each.weight * each.weight / each.weight_squared / tone_width;
-        record signal = blank;
-        signal.found = estimate_at(each.centre, each.matrix.data(), independent_bins);
-        // The bins were chosen for looking like a signal, so their sum proves no more.
-        signal.found.certain = each.certain;
-        signal.found.power_db = 10 * std::log10(each.power);
-        signal.frequency = frequency_of(each.centre);
-        signal.bandwidth =
-            d_spacing *
-            std::sqrt(std::max(each.width * each.width - tone_width * tone_width, 1.0));
-        signal.windows = 1;
-        signal.source = records.size() - first;
-        if (signal.found.valid)
-            records.push_back(signal);
+        const estimate joint =
+            estimate_at(each.centre, each.matrix.data(), independent_bins);
+        if (!joint.valid)
+            continue;
+        suspect own = {each.centre - d_found.size() / 2.0,
+                       each.width,
+                       each.power,
+                       joint.fit,
+                       each.vectors[0]};
+        if (is_artefact(
+                own, genuine, d_found.size(), blank.notices & (clipped | overloaded)))
+            continue;
+        genuine.push_back(std::move(own));
+
+        const std::vector<estimate> sources = separate(each, joint, sightings);
+        double total = 0;
+        for (const estimate& source : sources)
+            total += std::pow(10, source.snr_db / 10);
+        for (const estimate& source : sources) {
+            record signal = blank;
+            signal.found = source;
+            // The bins were chosen for looking like a signal, so their sum proves no
+            // more.
+            signal.found.certain = each.certain;
+            signal.found.power_db = 10 * std::log10(each.power / total) + source.snr_db;
+            signal.frequency = frequency_of(each.centre);
+            signal.bandwidth =
+                d_spacing * std::sqrt(std::max(
+                                each.width * each.width - tone_width * tone_width, 1.0));
+            signal.windows = 1;
+            signal.source = records.size() - first;
+            if (!(source.snr_db < squelch))
+                records.push_back(signal);
+        }
     }
     if (records.size() == first)
         records.push_back(blank);

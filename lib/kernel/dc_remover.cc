@@ -21,8 +21,6 @@ HWY_INLINE real repeated(cfloat value, size_t way)
                       : hn::OddEven(splat(value.imag()), splat(value.real()));
 }
 
-HWY_INLINE float total(real values) { return hn::GetLane(hn::SumOfLanes(d, values)); }
-
 //! Writes each channel's mean, and returns the sum of their variances.
 double run_moments(const cfloat* const* channels,
                    size_t size,

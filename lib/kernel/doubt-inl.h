@@ -7,8 +7,7 @@
 #define SVRDOA_DOUBT_INL_H
 #endif
 
-#include "search-inl.h"
-#include "signal-inl.h"
+#include "misfit-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::svrdoa::kernel::HWY_NAMESPACE
@@ -20,31 +19,9 @@ struct doubt {
     complex rival_direction;
     real rival_probability;
     real snr_db, power_db, fit;
-    real level; //!< 0 no signal, 1 valid, 2 certain
+    real level;    //!< 0 no signal, 1 valid, 2 certain
+    real symptoms; //!< twice hearing::deaf_code, plus 1 for estimate::misfit
 };
-
-//! A signal vector compared with the response at its direction.
-struct comparison {
-    complex response[max_elements];
-    //! x_n conj(a_n), turned so that their sum is real: its angle is the phase error.
-    complex aligned[max_elements];
-    real match;
-};
-
-HWY_INLINE void compare(const manifold& array,
-                        const complex* vector,
-                        complex direction,
-                        comparison& result)
-{
-    const int elements = array.elements;
-    respond(array, direction, result.response);
-    normalise(result.response, elements);
-    const complex beam = inner_product(vector, result.response, elements);
-    result.match = at_most(norm(beam), 1.0f);
-    const complex turn = inverse_root(result.match) * beam;
-    for (int n = 0; n < elements; ++n)
-        result.aligned[n] = times_conj(vector[n], turn * result.response[n]);
-}
 
 /*!
  * \brief The share of the power that a beam takes once each channel has power 1.
@@ -74,49 +51,6 @@ HWY_INLINE real beam_share(const scaled_matrix& matrix,
         coherent = coherent + dot(row, weight[i]);
     }
     return (1.0f / elements) * ((2.0f * coherent) / at_least(expected, tiny) + 1.0f);
-}
-
-/*!
- * \brief The variance per real dimension that the misfit implies; 0 if noise explains it.
- *
- * An echo or an unmodelled fault moves the vector along the manifold about as far as it
- * moves it off, and no number of snapshots averages that away. Amplitudes count too,
- * beyond the 1 dB by which receivers differ: two coherent sources leave the phases of
- * their midpoint untouched.
- */
-HWY_INLINE real misfit_variance(const scaled_matrix& matrix,
-                                const signal& source,
-                                const comparison& fitted)
-{
-    constexpr float gain_tolerance = 0.0133f;
-    const int elements = matrix.elements;
-    real phase_error = zero(), overlap = zero(), power = zero(), loudest = zero();
-    for (int n = 0; n < elements; ++n)
-        loudest = hn::Max(loudest, matrix.gain[n]);
-    const real per_gain = 1.0f / loudest;
-    for (int n = 0; n < elements; ++n) {
-        const real expected = at_least(norm(fitted.response[n]), tiny);
-        const real gain = per_gain * matrix.gain[n];
-        const real received = gain * gain * norm(source.vector[n]);
-        phase_error =
-            phase_error + fitted.aligned[n].im * fitted.aligned[n].im / expected;
-        overlap = overlap + hn::Sqrt(received * expected);
-        power = power + received;
-    }
-    const real amplitude_error =
-        1.0f - overlap * overlap / at_least(power, tiny) - gain_tolerance;
-    const real by_amplitude = hn::IfThenElseZero(
-        amplitude_error > rare_chi_squared(elements - 1) * source.variance,
-        (1.0f / (elements - 1)) * amplitude_error);
-    if (elements == 3)
-        return by_amplitude;
-
-    // Student's t again, for a variance from so few phases.
-    const float freedom = elements - 3, widening = 1 + 2 / freedom;
-    const real by_phase = hn::IfThenElseZero(
-        phase_error > rare_chi_squared(freedom) * source.variance,
-        (widening / freedom) * phase_error / at_least(fitted.match, 0.05f));
-    return hn::Max(by_phase, by_amplitude);
 }
 
 HWY_INLINE search_limits limits_for(const signal& source, const window& window)
@@ -156,39 +90,85 @@ inline void prefer_likelier(const manifold& array,
              choose(exchange, found.best, found.rival)};
 }
 
+/*!
+ * \brief Whether a beam holds more than the noise that a background has made known.
+ *
+ * A share alone would rise when something that was in the background stops.
+ */
+inline mask exceeds_background(const manifold& array,
+                               const window& window,
+                               const scaled_matrix& matrix,
+                               const complex* response)
+{
+    complex image[max_elements];
+    multiply(matrix, zero(), response, image);
+    return matrix.power * inner_product(image, response, array.elements).re >
+           array.elements * window.valid_share * array.whitening.noise;
+}
+
 HWY_INLINE doubt judge(const manifold& array,
                        const window& window,
                        const scaled_matrix& matrix,
                        const signal& source,
+                       const real* shares,
+                       const hearing& heard,
                        const lobes& found,
                        const comparison& fitted)
 {
-    const real misfit = misfit_variance(matrix, source, fitted);
-    // Two sources spread the wavefront by the square of their distance from the midpoint.
-    const real variance =
-        hn::MulAdd(splat(2.0f), source.spread, hn::Max(source.variance, misfit));
+    const real misfit = misfit_variance(array.elements, shares, source, heard, fitted);
+    real misfit_across = misfit;
+    if (!array.ring_modes.empty() && any(misfit > 0.0f))
+        misfit_across = choose(heard.deaf_count > 0.0f,
+                               misfit,
+                               asymmetry_variance(array, shares, source, fitted, misfit));
+    const real further =
+        any(source.spread > 0.0f)
+            ? further_source_variance(array, matrix, source, found.best.direction)
+            : zero();
+    const real along = further + hn::Max(source.variance, misfit);
+    const real variance = further + hn::Max(source.variance, misfit_across);
 
     doubt result;
-    result.covariance = variance * inverse(found.best.curvature);
+    const symmetric spread = inverse(found.best.curvature);
+    result.covariance = variance * spread;
+    if (any(along > variance)) {
+        const complex outward =
+            inverse_root(norm(found.best.direction)) * found.best.direction;
+        const complex added = ((along - variance) * quadratic(spread, outward)) * outward;
+        result.covariance.uu = hn::MulAdd(added.re, outward.re, result.covariance.uu);
+        result.covariance.uv = hn::MulAdd(added.re, outward.im, result.covariance.uv);
+        result.covariance.vv = hn::MulAdd(added.im, outward.im, result.covariance.vv);
+    }
     const real lead =
-        at_least(found.best.match - found.rival.match, 0.0f) / (2.0f * variance);
+        at_least(found.best.match - found.rival.match, 0.0f) / (2.0f * along);
     result.rival_direction = found.rival.direction;
     result.rival_probability =
         hn::IfThenElseZero(hn::And(lead < 4.0f, found.rival.match > 0.0f),
                            1.0f / (hn::Exp(d, at_most(lead, 4.0f)) + 1.0f));
 
     // One snapshot shows its noise only as misfit.
-    const real snr =
-        window.snapshots < 2 ? (0.5f / array.elements) / variance : source.snr;
+    const real snr = window.snapshots < 2 ? (0.5f / array.elements) / along : source.snr;
     const real unknown = splat(not_a_number);
     result.snr_db = choose(matrix.usable, decibels(snr), unknown);
     result.power_db = choose(matrix.usable, decibels(matrix.power), unknown);
     result.fit = hn::IfThenElseZero(matrix.usable, fitted.match / (source.spread + 1.0f));
 
     const real share = beam_share(matrix, fitted.response, !array.learned());
-    const real one = hn::IfThenElseZero(matrix.usable, splat(1.0f));
+    const mask possible =
+        array.whitening.empty()
+            ? matrix.usable
+            : hn::And(matrix.usable,
+                      exceeds_background(array, window, matrix, fitted.response));
+    const real one = hn::IfThenElseZero(possible, splat(1.0f));
     result.level = hn::IfThenElseZero(share > window.valid_share, one) +
                    hn::IfThenElseZero(share > window.certain_share, one);
+
+    const mask alone_and_strong = hn::And(source.spread < 0.1f, source.variance < 0.002f);
+    const mask unfit = misfit_across > 0.012f;
+    result.symptoms =
+        hn::IfThenElseZero(result.level > 1.0f,
+                           2.0f * heard.deaf_code +
+                               hn::IfThenElseZero(hn::And(alone_and_strong, unfit), one));
     return result;
 }
 

@@ -204,6 +204,21 @@ HWY_INLINE void store_rows(const real* columns, size_t count, size_t width, floa
             rows[lane * width + k] = in[k * lanes + lane];
 }
 
+HWY_INLINE complex load_samples(const std::complex<float>* samples)
+{
+    complex values;
+    hn::LoadInterleaved2(
+        d, reinterpret_cast<const float*>(samples), values.re, values.im);
+    return values;
+}
+
+HWY_INLINE void store_samples(complex values, std::complex<float>* samples)
+{
+    hn::StoreInterleaved2(values.re, values.im, d, reinterpret_cast<float*>(samples));
+}
+
+HWY_INLINE float total(real values) { return hn::GetLane(hn::SumOfLanes(d, values)); }
+
 HWY_INLINE real load_some(const float* values, size_t count)
 {
     if (count == lanes)

@@ -59,6 +59,15 @@ inline void respond_learned(const manifold& array, complex direction, complex* r
         add_product(sum, pattern, ideal[n]);
         response[n] = sum;
     }
+    if (array.whitening.empty())
+        return;
+    std::copy_n(response, elements, ideal);
+    for (int n = 0; n < elements; ++n) {
+        response[n] = complex_zero();
+        for (int m = 0; m < elements; ++m)
+            add_product(
+                response[n], splat(array.whitening.matrix[n * elements + m]), ideal[m]);
+    }
 }
 
 HWY_INLINE void respond(const manifold& array, complex direction, complex* response)

@@ -58,6 +58,32 @@ namespace gr::svrdoa::kernel
 HWY_EXPORT(run_respond);
 HWY_EXPORT(run_pattern_basis);
 
+namespace
+{
+
+//! Empty unless four or more elements lie evenly round a circle, in any order.
+std::vector<cfloat> modes_of_ring(const std::vector<float>& x,
+                                  const std::vector<float>& y)
+{
+    const int elements = x.size();
+    const cfloat first(x[0], y[0]);
+    uint64_t corners = 0;
+    for (int n = 0; n < elements && first != 0.0f; ++n) {
+        const cfloat place = cfloat(x[n], y[n]) / first;
+        const int corner = std::lround(std::arg(place) * elements / (2 * M_PI));
+        if (std::abs(place - std::polar<float>(1, 2 * M_PI * corner / elements)) < 0.02f)
+            corners |= uint64_t{1} << (corner + elements) % elements;
+    }
+    std::vector<cfloat> modes;
+    if (elements > 3 && corners == ~uint64_t{0} >> (64 - elements))
+        for (int m = 1; 2 * m < elements; ++m)
+            for (int n = 0; n < elements; ++n)
+                modes.push_back(std::polar(1.0f, m * std::atan2(y[n], x[n])));
+    return modes;
+}
+
+} // namespace
+
 manifold::manifold(const array_model& array, double frequency)
     : elements(array.elements()), wavelength(array.wave_speed() / frequency),
       harmonics(array.harmonics()), degrees(array.degrees())
@@ -69,8 +95,16 @@ manifold::manifold(const array_model& array, double frequency)
         x.push_back(position[0] * frequency / array.wave_speed());
         y.push_back(position[1] * frequency / array.wave_speed());
     }
-    if (!array.learned())
+    if (!array.quiet().covariance.empty()) {
+        whitening = whitener(array.quiet().covariance, elements);
+        for (int k = 0; k < elements * elements; ++k)
+            coupling.push_back(k % (elements + 1) == 0);
+    }
+    if (!array.learned()) {
+        if (whitening.empty())
+            ring_modes = modes_of_ring(x, y);
         return;
+    }
     const learned_response response = array.response_at(frequency);
     coupling = response.coupling;
     pattern = response.pattern;
@@ -87,6 +121,16 @@ void manifold::respond(const float* u,
                        cfloat* responses) const
 {
     HWY_DYNAMIC_DISPATCH(run_respond)(*this, u, v, count, responses);
+}
+
+const cfloat* manifold::whitened(const cfloat* matrices, size_t count) const
+{
+    if (whitening.empty())
+        return matrices;
+    thread_local std::vector<cfloat> results;
+    results.resize(count * elements * elements);
+    whitening.apply(matrices, count, results.data());
+    return results.data();
 }
 
 void pattern_basis(const float* u,

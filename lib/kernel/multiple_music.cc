@@ -229,7 +229,8 @@ void multiple_music::estimate_all(const window& window,
     std::fill_n(found, room, no_estimate);
     music(d_array, window, matrix, 1, found);
     subspace parts(elements);
-    if (std::isnan(found->power_db) || !parts.decompose(matrix))
+    if (std::isnan(found->power_db) ||
+        !parts.decompose(d_array.response().whitened(matrix, 1)))
         return;
     const int counted = count_sources(parts, elements, window.snapshots, room);
     if (sources == 0)

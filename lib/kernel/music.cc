@@ -81,7 +81,8 @@ void run_music(const tuned_array& array,
     complex principal[max_elements];
     for (size_t first = 0; first < count; first += lanes) {
         const size_t some = std::min(lanes, count - first);
-        const cfloat* own = matrices + first * elements * elements;
+        const cfloat* own =
+            array.response().whitened(matrices + first * elements * elements, some);
         batch.load(own, some);
         principal_eigenvectors(own, some, plain, parts, principal);
 
@@ -109,7 +110,7 @@ void run_to_angles(const cosine_estimate* cosines,
         load_rows(&cosines[first].u, some, width, row);
         const auto& [u, v, uu, uv, vv, snr_db, power_db, fit, level] = row;
         const doubt known = {
-            {uu, uv, vv}, complex_zero(), zero(), snr_db, power_db, fit, level};
+            {uu, uv, vv}, complex_zero(), zero(), snr_db, power_db, fit, level, zero()};
         report_direction({u, v}, known, error_floor, some, found + first);
     }
 }
@@ -208,7 +209,7 @@ void spectrum(const manifold& array,
             " sources, not ",
             sources);
     subspace parts(elements);
-    if (!parts.decompose(matrix)) {
+    if (!parts.decompose(array.whitened(matrix, 1))) {
         std::fill_n(values, points, std::numeric_limits<float>::quiet_NaN());
         return;
     }

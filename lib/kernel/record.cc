@@ -57,6 +57,7 @@ const std::vector<record_field>& record_fields()
         {"last_time_s",       f::real,          6, false, of_record<&record::last_time>},
         {"middle_sample",     f::sample_number, 0, false, of_record<&record::middle_sample>},
         {"count",             f::count,         0, false, of_record<&record::windows>},
+        {"hops",              f::count,         0, false, of_record<&record::hops>},
         {"source",            f::count,         0, false, of_record<&record::source>},
         {"track",             f::count,         0, false, of_record<&record::track>},
     };

@@ -107,7 +107,18 @@ inline void report(complex heading,
                        {field[8 * lanes], field[9 * lanes], field[10 * lanes]},
                        level > 0,
                        level > 0 && field[2 * lanes] < uniform_azimuth_std,
-                       level > 1};
+                       level > 1,
+                       false,
+                       0};
+    }
+    if (!any(known.symptoms > 0.0f))
+        return;
+    for (size_t lane = 0; lane < count; ++lane) {
+        const float packed = reinterpret_cast<const float*>(&known.symptoms)[lane];
+        const int symptoms = packed > 0 && packed < 1e6f ? packed : 0;
+        found[lane].misfit = symptoms % 2;
+        for (int code = symptoms / 2; code % 65; code /= 65)
+            found[lane].deaf |= uint64_t{1} << (code % 65 - 1);
     }
 }
 

@@ -232,6 +232,29 @@ struct lobes {
     peak rival; //!< its match is 0 where no other lobe came near
 };
 
+//! Takes in a lobe that was climbed from \p start, and returns the best beam that is
+//! left.
+HWY_INLINE leader rank_lobe(const beam_grid& grid,
+                            const peak& top,
+                            complex start,
+                            mask searching,
+                            lobes& found,
+                            real* scores)
+{
+    const mask better = hn::And(searching, top.match > found.best.match);
+    const real apart = norm(whiten(grid, top.direction - found.best.direction));
+    const peak loser = choose(better, found.best, top);
+    const mask rival = hn::And(hn::And(searching, loser.match > found.rival.match),
+                               apart > 0.25f * grid.lobe_radius * grid.lobe_radius);
+    found.rival = choose(rival, loser, found.rival);
+    found.best = choose(better, top, found.best);
+
+    // A climb that left its lobe must still use up the beam that it started from.
+    const real travelled = norm(whiten(grid, top.direction - start));
+    const mask strayed = travelled > 0.9f * grid.lobe_radius * grid.lobe_radius;
+    return strike_lobe(grid, choose(strayed, start, top.direction), scores);
+}
+
 //! How far a search goes before it gives up on a better or a nearly equal lobe.
 struct search_limits {
     real variance;    //!< of each real dimension of the vector
@@ -272,18 +295,7 @@ inline lobes search(const manifold& array,
         peak top = {start, zero(), curvature};
         climb(array, vector, searching, top);
 
-        const mask better = hn::And(searching, top.match > found.best.match);
-        const real apart = norm(whiten(grid, top.direction - found.best.direction));
-        const peak loser = choose(better, found.best, top);
-        const mask rival = hn::And(hn::And(searching, loser.match > found.rival.match),
-                                   apart > 0.25f * grid.lobe_radius * grid.lobe_radius);
-        found.rival = choose(rival, loser, found.rival);
-        found.best = choose(better, top, found.best);
-
-        // A climb that left its lobe must still use up the beam that it started from.
-        const real travelled = norm(whiten(grid, top.direction - start));
-        const mask strayed = travelled > 0.9f * grid.lobe_radius * grid.lobe_radius;
-        next = strike_lobe(grid, choose(strayed, start, top.direction), scores);
+        next = rank_lobe(grid, top, start, searching, found, scores);
         const real needed = hn::Max(
             match_worth_climbing(found.best.match, limits, elements), found.rival.match);
         searching = hn::And(searching, next.score > grid.least_share * needed);

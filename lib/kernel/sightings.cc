@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "sightings.h"
+
+#include "subspace.h"
 #include <algorithm>
 
 namespace gr::svrdoa::kernel
@@ -13,7 +15,11 @@ constexpr size_t widest_hole = 2; // bins without a signal, within one emitter
 class run
 {
 public:
-    explicit run(int channels) : d_channels(channels), d_matrix(channels * channels) {}
+    explicit run(int channels)
+        : d_channels(channels), d_matrix(channels * channels),
+          d_plain(channels * channels)
+    {
+    }
 
     bool takes(size_t bin, const direction_cosines& direction) const
     {
@@ -32,8 +38,11 @@ public:
         const double weight = 1 / direction.variance;
         // A bin that two emitters share has a wide error bar, and so counts for little.
         const float scale = weight / total;
-        for (size_t k = 0; k < d_matrix.size(); ++k)
+        for (size_t k = 0; k < d_matrix.size(); ++k) {
             d_matrix[k] += scale * matrix[k];
+            d_plain[k] += matrix[k];
+        }
+        d_first = empty() ? bin : d_first;
         d_cosines += float(weight) * direction.cosines;
         d_weight += weight;
         d_weight_squared += weight * weight;
@@ -58,7 +67,11 @@ public:
                           d_certain,
                           std::move(d_matrix),
                           d_weight,
-                          d_weight_squared};
+                          d_weight_squared,
+                          d_first,
+                          d_last,
+                          std::move(d_plain),
+                          {}};
         *this = run(d_channels);
         return found;
     }
@@ -71,13 +84,37 @@ private:
     }
 
     int d_channels;
-    std::vector<cfloat> d_matrix;
+    std::vector<cfloat> d_matrix, d_plain;
     cfloat d_cosines;
     double d_weight = 0, d_weight_squared = 0;
     double d_power = 0, d_moment = 0, d_power_squared = 0, d_peak = 0;
     bool d_certain = false;
-    size_t d_last = 0;
+    size_t d_first = 0, d_last = 0;
 };
+
+void find_vectors(sighting& seen, subspace& parts, int channels, double snapshots)
+{
+    if (!parts.decompose(seen.plain.data()))
+        return;
+    const double by_chance = std::pow(1 + 3 * std::sqrt(channels / snapshots), 2);
+    const bool two = parts.value(1) > by_chance * parts.value(2) &&
+                     parts.value(1) > 1e-4f * parts.value(0);
+    for (int rank = 0; rank <= int(two); ++rank)
+        seen.vectors.emplace_back(parts.vector(rank), parts.vector(rank) + channels);
+}
+
+//! Whether a sighting is some mixture of the two sources in another.
+bool mixes(const sighting& weak, const sighting& strong)
+{
+    float share = 0;
+    for (const auto& vector : strong.vectors) {
+        cfloat along = 0;
+        for (size_t n = 0; n < vector.size(); ++n)
+            along += weak.vectors[0][n] * std::conj(vector[n]);
+        share += std::norm(along);
+    }
+    return strong.vectors.size() > 1 && share > 0.95f;
+}
 
 /*!
  * A signal that starts, stops or hops within a window splashes over the band, falling
@@ -98,7 +135,8 @@ bool is_skirt_of(const sighting& weak,
     const bool doubtful = weak.direction.variance > 100 * strong.direction.variance &&
                           weak.direction.variance > near * near;
     return weak.peak < 0.1 * strong.peak && weak.peak < splash &&
-           (doubtful || weak.direction.agrees_with(strong.direction, 8));
+           (doubtful || weak.direction.agrees_with(strong.direction, 8) ||
+            mixes(weak, strong));
 }
 
 } // namespace
@@ -123,11 +161,13 @@ std::vector<sighting> find_sightings(const std::vector<estimate>& bins,
 
     std::sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.peak > b.peak; });
     std::vector<sighting> kept;
+    subspace parts(channels);
     for (sighting& each : all) {
+        find_vectors(each, parts, channels, snapshots);
         const auto explains = [&](const sighting& strong) {
             return is_skirt_of(each, strong, snapshots, bins.size());
         };
-        if (std::none_of(kept.begin(), kept.end(), explains))
+        if (!each.vectors.empty() && std::none_of(kept.begin(), kept.end(), explains))
             kept.push_back(std::move(each));
     }
     return kept;

@@ -17,6 +17,10 @@ struct sighting {
     //! The bins' matrices, each scaled to power 1 and weighted by its information.
     std::vector<cfloat> matrix;
     double weight, weight_squared;
+    size_t first, last;        //!< bins
+    std::vector<cfloat> plain; //!< the sum of the bins' matrices as they came
+    //! Its principal vector, and then a second one if it holds two sources.
+    std::vector<std::vector<cfloat>> vectors;
 };
 
 /*!

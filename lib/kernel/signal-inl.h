@@ -273,6 +273,18 @@ HWY_INLINE real unexplained_power(const scaled_matrix& matrix,
                               hn::Sqrt((float(elements - 1) / (elements - 2)) * beyond));
 }
 
+//! signal::snr and signal::variance, for a signal of the power \p strength on all
+//! elements.
+HWY_INLINE void weigh_signal(
+    real strength, float elements, float snapshots, real noise, real& snr, real& variance)
+{
+    const real ratio = noise / strength;
+    snr = (1 / elements) / ratio;
+    // Student's t: the noise level is itself an estimate.
+    const float widening = 1 + 1.25f / ((elements - 1) * std::max(snapshots - 1, 1.0f));
+    variance = (widening / (2 * snapshots)) * hn::MulAdd(ratio, ratio, ratio);
+}
+
 HWY_INLINE void find_signal(const scaled_matrix& matrix, float snapshots, signal& found)
 {
     // Rounding in single precision hides any noise below this.
@@ -291,11 +303,7 @@ HWY_INLINE void find_signal(const scaled_matrix& matrix, float snapshots, signal
     found.noise =
         at_least((snapshots / spare / (n - 1)) * (trace - found.eigenvalue), least_noise);
     const real strength = at_least(found.eigenvalue - found.noise, 1e-6f);
-    const real ratio = found.noise / strength;
-    found.snr = (1 / n) / ratio;
-    // Student's t: the noise level is itself an estimate.
-    const float widening = 1 + 1.25f / ((n - 1) * spare);
-    found.variance = (widening / (2 * snapshots)) * hn::MulAdd(ratio, ratio, ratio);
+    weigh_signal(strength, elements, snapshots, found.noise, found.snr, found.variance);
     found.spread =
         unexplained_power(matrix, found, image, excess, shift, snapshots) / strength;
 

@@ -85,7 +85,9 @@ inline void steer(const simulator::scene& scene,
     const complex up =
         phasor(advancing(source.elevation / 360, source.elevation_rate / 360, elapsed));
     complex response[max_elements];
-    respond(scene.response, hn::Abs(up.re) * around, response);
+    respond(scene.response,
+            (float(source.frequency_ratio) * hn::Abs(up.re)) * around,
+            response);
     const real amplitude = splat(float(std::pow(10.0, source.snr_db / 20)));
     for (int n = 0; n < elements; ++n) {
         complex sum = scene.mixing.empty() ? response[n] : complex_zero();

@@ -84,6 +84,12 @@ void summary::merge(const summary& other)
     }
 }
 
+void summary::limit_windows(double seconds)
+{
+    d_windows = std::fmin(
+        d_windows, std::max(std::round((d_last_time - d_first_time) / seconds), 1.0));
+}
+
 record summary::result() const
 {
     record sum;

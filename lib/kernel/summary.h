@@ -26,6 +26,9 @@ public:
     summary(const record& each, std::complex<float> forward, uint64_t window);
 
     void merge(const summary& other);
+    //! Tracks that were merged may share windows, which last this many seconds.
+    void limit_windows(double seconds);
+
     record result() const;
 
     uint64_t windows() const { return d_windows; }

@@ -54,9 +54,8 @@ HWY_INLINE void features_of(analysis& batch,
 {
     const manifold& array = batch.array.response();
     const int elements = array.elements;
-    batch.load(matrices, count);
-    batch.locate(batch.source.vector);
-    prefer_likelier(array, batch.matrix, batch.trust, batch.found);
+    batch.load(array.whitened(matrices, count), count);
+    batch.locate_likeliest();
     batch.assess();
 
     real phases[max_elements], mean = zero(), length_squared = zero();
@@ -83,6 +82,7 @@ HWY_INLINE void features_of(analysis& batch,
     features[feature_power_db] = known.power_db;
     features[feature_fit] = known.fit;
     features[detection_level] = known.level;
+    features[feature_symptoms] = known.symptoms;
 }
 
 //! Both regressions' outputs, as re and im.
@@ -151,7 +151,8 @@ estimate_from(const svr_cfa& model, const real* features, size_t count, estimate
                          field[feature_snr_db],
                          choose(broken, splat(not_a_number), field[feature_power_db]),
                          hn::IfThenZeroElse(broken, field[feature_fit]),
-                         hn::IfThenZeroElse(broken, field[detection_level])};
+                         hn::IfThenZeroElse(broken, field[detection_level]),
+                         field[feature_symptoms]};
     report(heading, cosine, known, model.error_floor, count, found);
 }
 

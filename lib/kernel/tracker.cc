@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/kernel/tracker.h>
 #include "direction_cosines.h"
+#include "hoppers.h"
 #include "require.h"
 #include "summary.h"
+#include <memory>
 #include <utility>
 
 namespace gr::svrdoa::kernel
@@ -45,6 +47,8 @@ struct tracker::track {
         direction.variance = gain * other.direction.variance;
         whole.merge(other.whole);
         recent.merge(other.recent);
+        if (heard && other.heard)
+            heard->merge(*other.heard);
         if (other.last_window >= last_window) {
             last_window = other.last_window;
             last_time = other.last_time;
@@ -64,6 +68,8 @@ struct tracker::track {
     uint64_t last_window;
     double last_time;
     summary whole, recent;
+    double centre;
+    std::unique_ptr<activity> heard; //!< on a band only
 };
 
 tracker::tracker(double interval, double memory)
@@ -100,6 +106,8 @@ void tracker::add(const record& each, std::vector<record>& reports)
 {
     if (each.source == 0 || !pending())
         begin_window(each, reports);
+    d_first.notices |= each.notices;
+    d_first.deaf |= each.deaf;
     if (each.found.valid)
         assign(each);
     // Unix times are rounded to a quarter of a microsecond.
@@ -143,7 +151,13 @@ void tracker::assign(const record& each)
                    d_windows,
                    each.first_time,
                    alone,
-                   alone};
+                   alone,
+                   each.centre,
+                   nullptr};
+    if (each.bins > 1) {
+        fresh.heard = std::make_unique<activity>();
+        fresh.heard->add(d_windows, std::pow(10.0f, each.found.power_db / 10));
+    }
     fresh.direction.cosines *= std::conj(d_forward);
 
     track *nearest = nullptr, *second = nullptr;
@@ -159,7 +173,7 @@ void tracker::assign(const record& each)
     if (nearest)
         nearest->absorb(fresh);
     else
-        nearest = &d_tracks.emplace_back(fresh);
+        nearest = &d_tracks.emplace_back(std::move(fresh));
     // A weak, wide emitter is first seen in pieces, whose tracks later grow together.
     const bool joined = second && nearest->separation(*second, each.resolution) < 1;
     if (joined)
@@ -200,22 +214,74 @@ bool tracker::beyond_chance(const track& heard) const
             count * (1 + std::log(expected / count)) < std::log(false_report_rate));
 }
 
+//! One record for each of these tracks, except that a hopper's frequencies give one in
+//! all.
+std::vector<std::pair<double, record>> tracker::sum_up(std::vector<const track*> chosen,
+                                                       summary track::* part) const
+{
+    std::vector<const track*> band;
+    std::vector<hop_candidate> candidates;
+    for (const track& each : d_tracks) {
+        if (each.heard && each.confirmed()) {
+            band.push_back(&each);
+            candidates.push_back({each.direction, each.centre, each.heard.get()});
+        }
+    }
+    std::vector<std::pair<double, record>> all;
+    const auto add = [&](const summary& sum, uint32_t number) -> record& {
+        record& result = all.emplace_back(sum.information(), sum.result()).second;
+        result.track = number;
+        return result;
+    };
+    std::vector<bool> hopping(d_tracks.size());
+    for (const hopper& group :
+         find_hoppers(candidates, d_first.last_time - d_first.first_time)) {
+        summary sum;
+        double lowest = INFINITY, highest = -INFINITY;
+        uint32_t number = UINT32_MAX;
+        for (size_t k : group.splash)
+            hopping[band[k] - d_tracks.data()] = true;
+        for (size_t k : group.hops) {
+            const track& hop = *band[k];
+            hopping[&hop - d_tracks.data()] = true;
+            sum.merge(hop.*part);
+            lowest = std::min(lowest, hop.whole.frequency() - hop.whole.bandwidth() / 2);
+            highest =
+                std::max(highest, hop.whole.frequency() + hop.whole.bandwidth() / 2);
+            number = std::min(number, hop.number);
+        }
+        if (!sum.windows())
+            continue;
+        sum.limit_windows(d_first.last_time - d_first.first_time);
+        record& result = add(sum, number);
+        result.frequency = (lowest + highest) / 2;
+        result.bandwidth = highest - lowest;
+        result.hops = group.hops.size();
+    }
+    for (const track* each : chosen)
+        if (!hopping[each - d_tracks.data()])
+            add(each->*part, each->number);
+    return all;
+}
+
 void tracker::flush(std::vector<record>& reports)
 {
     if (!pending())
         return;
-    std::vector<track*> heard;
-    for (track& each : d_tracks)
-        if (each.recent.windows() && beyond_chance(each))
-            heard.push_back(&each);
-    std::stable_sort(heard.begin(), heard.end(), [](auto* a, auto* b) {
-        return a->recent.information() > b->recent.information();
-    });
+    std::vector<const track*> chosen;
+    for (track& each : d_tracks) {
+        if (each.recent.windows() && beyond_chance(each)) {
+            each.number = each.number ? each.number : ++d_last_number;
+            chosen.push_back(&each);
+        }
+    }
+    auto heard = sum_up(chosen, &track::recent);
+    std::stable_sort(
+        heard.begin(), heard.end(), [](auto& a, auto& b) { return a.first > b.first; });
     for (size_t rank = 0; rank < heard.size(); ++rank) {
-        if (!heard[rank]->number)
-            heard[rank]->number = ++d_last_number;
-        record& report = reports.emplace_back(heard[rank]->recent.result());
-        report.track = heard[rank]->number;
+        record& report = reports.emplace_back(heard[rank].second);
+        report.notices = d_first.notices;
+        report.deaf = d_first.deaf;
         report.source = rank;
         report.sources = heard.size();
     }
@@ -234,13 +300,14 @@ void tracker::flush(std::vector<record>& reports)
 
 std::vector<record> tracker::emitters() const
 {
+    std::vector<const track*> chosen;
+    for (const track& each : d_tracks)
+        if (each.confirmed())
+            chosen.push_back(&each);
     std::vector<record> all;
-    for (const track& each : d_tracks) {
-        if (!each.confirmed())
-            continue;
-        record& emitter = all.emplace_back(each.whole.result());
+    for (auto& [information, emitter] : sum_up(chosen, &track::whole)) {
         emitter.time = emitter.first_time;
-        emitter.track = each.number;
+        all.push_back(emitter);
     }
     std::stable_sort(all.begin(), all.end(), [](auto& a, auto& b) {
         return a.frequency < b.frequency;

@@ -88,7 +88,7 @@ checked_beams(const array_model& array, const manifold& response, double frequen
             units);
     // With many elements and low side lobes, a third of the beams find the main lobe as
     // surely.
-    const bool plain = array.elements() >= 12 && side_lobe == 0 && !array.learned();
+    const bool plain = array.elements() >= 12 && side_lobe == 0 && !response.learned();
     return std::make_shared<beam_grid>(response, plain ? coarse_reach : fine_reach);
 }
 
@@ -96,7 +96,7 @@ checked_beams(const array_model& array, const manifold& response, double frequen
 
 tuned_array::tuned_array(const array_model& array, double frequency)
     : d_response(array, frequency), d_beams(checked_beams(array, d_response, frequency)),
-      d_error_floor(array.error_floor())
+      d_error_floor(array.error_floor()), d_background_snapshots(array.quiet().snapshots)
 {
 }
 
@@ -125,10 +125,11 @@ float tuned_array::detection_threshold(double snapshots, double rate) const
     return high;
 }
 
-window::window(const tuned_array& array, double count) : snapshots(count)
+window::window(const tuned_array& array, double count)
 {
     require(
         count >= 1 && std::isfinite(count), "snapshots must be 1 or more, not ", count);
+    snapshots = count = std::max(count / (1 + count / array.background_snapshots()), 1.0);
     valid_share = array.detection_threshold(count, false_alarm_rate);
     certain_share = array.detection_threshold(count, certain_false_alarm_rate);
 }

@@ -51,21 +51,6 @@ size_t last_decimation(size_t whole)
     return whole;
 }
 
-//! 1 / sum |correlation|^2 over all lags of the output: what a covariance's variance goes
-//! by.
-double independence_of(const std::vector<gr_complex>& taps, size_t decimation)
-{
-    double own = 0, all = 0;
-    for (size_t lag = 0; lag < taps.size(); lag += decimation) {
-        std::complex<double> correlation;
-        for (size_t k = lag; k < taps.size(); ++k)
-            correlation += taps[k] * std::conj(taps[k - lag]);
-        own = lag ? own : std::norm(correlation);
-        all += (lag ? 2 : 1) * std::norm(correlation);
-    }
-    return own / all;
-}
-
 } // namespace
 
 void channel_filter::check(double rate, double offset, double bandwidth)
@@ -116,7 +101,6 @@ channel_filter::channel_filter(int channels, double rate, double offset, double 
         band_pass(centre * first, width * first / 2, reach * width * first);
     d_stages.emplace_back(sharp, last);
     d_delay += sharp.size() / 2 * first;
-    d_independence = independence_of(sharp, last);
     d_queues.assign(d_stages.size() + 1, queue(channels));
 }
 

@@ -38,9 +38,6 @@ public:
     size_t decimation() const { return d_decimation; }
     size_t delay() const { return d_delay; } //!< input samples
 
-    //! The share of the outputs that count as independent, for white noise at the input.
-    double independence() const { return d_independence; }
-
 private:
     //! Samples that wait for the next step, with equally many for each channel.
     class queue
@@ -74,7 +71,6 @@ private:
     };
 
     size_t d_decimation, d_delay = 0;
-    double d_independence;
     std::deque<stage> d_stages;
     std::vector<queue> d_queues; //!< before each stage, and after the last
 };

@@ -9,7 +9,7 @@ namespace
 {
 
 // In samples: few enough that each step finds the last one's results in the cache.
-constexpr size_t filter_piece = 8192, result_piece = kernel::dc_remover::usual_block;
+constexpr size_t filter_piece = 8192, result_piece = 1024;
 
 } // namespace
 
@@ -26,9 +26,10 @@ channel_pipeline::channel_pipeline(
     }
     // Where the filter stops DC, what decimation folds onto 0 Hz is part of the channel.
     if (remove_dc && (!d_filter || std::abs(offset) < channel_filter::reach * bandwidth))
-        d_dc.emplace(channels,
-                     rate / decimation(),
-                     std::max<size_t>(result_piece / decimation(), 32));
+        d_dc.emplace(
+            channels,
+            rate / decimation(),
+            std::max<size_t>(kernel::dc_remover::usual_block / decimation(), 32));
 }
 
 size_t channel_pipeline::needs() const
@@ -53,19 +54,36 @@ channel_pipeline::piece channel_pipeline::next(const gr_complex* const* inputs,
         d_ready[n] = d_filter ? d_filter->output(n) : inputs[n];
 
     size_t given = std::min(ready, room);
-    if (d_dc) {
-        if (!d_dc->left())
-            d_dc->measure(d_ready.data(), std::min(ready, d_dc->block()));
-        given = std::min(given, d_dc->left());
-        d_dc->subtract(d_ready.data(), given, d_results.data());
-        std::copy(d_results.begin(), d_results.end(), d_ready.begin());
-    }
+    if (d_dc)
+        given = remove_dc(ready, std::min(given, result_piece), ends && !d_filter);
     if (!d_filter)
         return {d_ready.data(), given, given};
     given = std::min(given, result_piece);
     shift_to_baseband(given);
     d_filter->drop(given);
     return {d_results.data(), given, filtered};
+}
+
+//! Returns how many samples d_ready then has.
+size_t channel_pipeline::remove_dc(size_t ready, size_t wanted, bool ends)
+{
+    const size_t channels = d_ready.size();
+    const gr_complex* inputs[kernel::max_elements];
+    gr_complex* outputs[kernel::max_elements];
+    size_t done = 0;
+    while (done < wanted && (d_dc->left() || ready - done >= d_dc->block() || ends)) {
+        for (size_t n = 0; n < channels; ++n) {
+            inputs[n] = d_ready[n] + done;
+            outputs[n] = d_results[n] + done;
+        }
+        if (!d_dc->left())
+            d_dc->measure(inputs, std::min(ready - done, d_dc->block()));
+        const size_t some = std::min(wanted - done, d_dc->left());
+        d_dc->subtract(inputs, some, outputs);
+        done += some;
+    }
+    std::copy(d_results.begin(), d_results.end(), d_ready.begin());
+    return done;
 }
 
 void channel_pipeline::shift_to_baseband(size_t count)

@@ -42,11 +42,11 @@ public:
 
     size_t decimation() const { return d_filter ? d_filter->decimation() : 1; }
     size_t delay() const { return d_filter ? d_filter->delay() : 0; } //!< input samples
-    double independence() const { return d_filter ? d_filter->independence() : 1; }
 
 private:
     //! The samples that must be at hand before any can be given.
     size_t least_ready() const { return d_dc && !d_dc->left() ? d_dc->block() : 1; }
+    size_t remove_dc(size_t ready, size_t wanted, bool ends);
     void shift_to_baseband(size_t count);
 
     std::optional<channel_filter> d_filter;

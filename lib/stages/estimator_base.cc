@@ -56,7 +56,8 @@ void estimator_base::forecast(int, gr_vector_int& required)
 bool estimator_base::start()
 {
     const std::lock_guard lock(d_mutex);
-    d_reporter.start();
+    if (d_reporter.start())
+        forget_faults();
     if (nitems_read(0) == 0)
         d_facts.rewind();
     return true;
@@ -74,6 +75,11 @@ void estimator_base::deliver(uint64_t item,
                              size_t count,
                              gr_vector_void_star& outputs)
 {
+    if (const double least = squelch(); least > -INFINITY)
+        for (size_t k = 0; k < count; ++k)
+            kernel::squelch(d_found[k], least);
+    watch_health(
+        d_found.data(), count, std::fmax(d_facts.length, 1), d_facts.notices, *d_logger);
     for (size_t port = 0; !d_gives_records && port < std::min<size_t>(outputs.size(), 2);
          ++port) {
         float* out = static_cast<float*>(outputs[port]) + index;
@@ -87,10 +93,12 @@ void estimator_base::deliver(uint64_t item,
     kernel::record* records = d_gives_records
                                   ? static_cast<kernel::record*>(outputs[0]) + index
                                   : d_records.data();
-    const double frequency = working_frequency();
+    const double centre = working_frequency(), own = centre + d_facts.signal_offset;
     for (size_t k = 0; k < count; ++k) {
         records[k] = d_facts.window_at(item + k);
-        records[k].frequency = frequency;
+        records[k].centre = centre;
+        records[k].frequency = d_found[k].valid && own > 0 ? own : centre;
+        mark(records[k]);
         records[k].windows = d_found[k].valid;
         records[k].found = d_found[k];
     }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "judge.h"
 #include "stream/stream_facts.h"
 #include "track_reporter.h"
 #include <gnuradio/svrdoa/estimator.h>
@@ -10,7 +11,7 @@ namespace gr::svrdoa
 {
 
 //! Moves estimates to records or streams. A block adds only estimate().
-class estimator_base : virtual public estimator
+class estimator_base : virtual public estimator, public judge
 {
 public:
     void set_message_rate(double rate) override;
@@ -36,7 +37,7 @@ protected:
     virtual void
     estimate(const void* items, size_t count, kernel::estimate* found, void* extra) = 0;
 
-    //! The frequency that the last estimates were made for.
+    //! The frequency of the stream's centre, as the last estimates took it.
     virtual double working_frequency() const { return d_facts.frequency.value(); }
 
     mutable std::recursive_mutex d_mutex;

@@ -39,13 +39,15 @@ bool selecting_block::start()
         d_selection->rewind(new_run);
         d_batch.clear();
         d_waiting.clear();
+        drop_backlog();
     }
     return true;
 }
 
 void selecting_block::forecast(int noutput_items, gr_vector_int& required)
 {
-    size_t needed = d_batch.wants_work(noutput_items) ? 0 : d_selection->needs();
+    size_t needed =
+        d_batch.wants_work(noutput_items) || has_backlog() ? 0 : d_selection->needs();
     if (needed > 1)
         needed = std::clamp<size_t>(items_left(*this), 1, needed);
     std::fill(required.begin(), required.end(), needed);
@@ -66,12 +68,15 @@ int selecting_block::general_work(int noutput_items,
     d_room = noutput_items;
     d_written = d_batch.held();
     const bool ends = items_left(*this) == available;
-    consume_each(d_selection->process(
-        input_items, available, std::move(tags), ends, *this, *d_logger));
+    catch_up(false);
+    const size_t consumed = d_selection->process(
+        input_items, available, std::move(tags), ends, *this, *d_logger);
+    consume_each(consumed);
+    catch_up(ends && consumed == available && d_selection->needs() > 0);
     return d_batch.hand_over(d_written, d_room);
 }
 
-void selecting_block::wrote(size_t items)
+void selecting_block::wrote(size_t items, const std::vector<gr::tag_t>& own)
 {
     if (items == 0)
         return;
@@ -85,6 +90,9 @@ void selecting_block::wrote(size_t items)
                              tag.srcid);
         tags->clear();
     }
+    for (const gr::tag_t& tag : own)
+        add_item_tag(
+            0, nitems_written(0) + d_written + tag.offset, tag.key, tag.value, tag.srcid);
     d_written += items;
 }
 

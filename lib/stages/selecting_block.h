@@ -37,7 +37,14 @@ protected:
         return static_cast<gr_complex*>((*d_outputs)[port]) + d_written * width;
     }
 
-    void wrote(size_t items);
+    //! \param tags with offsets from the first of these items
+    void wrote(size_t items, const std::vector<gr::tag_t>& tags = {});
+
+    // For a block that holds samples or items back.
+    virtual bool has_backlog() const { return false; }
+    //! Writes what it can. \param ends no more samples will come
+    virtual void catch_up(bool ends) {}
+    virtual void drop_backlog() {}
 
     mutable std::mutex d_mutex; //!< held during work, and taken before the selection's
     const std::shared_ptr<selection> d_selection;

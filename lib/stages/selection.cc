@@ -149,7 +149,9 @@ void selection::rewind(bool new_run)
     if (new_run) {
         d_facts.rewind();
         d_position = d_unsettled_from = 0;
-        d_retuned = false;
+        d_retuned = d_clipping = false;
+        d_clips = {};
+        d_clipped_until = 0;
     }
     d_unread_from = d_position;
     d_foreign.clear();
@@ -240,12 +242,26 @@ void selection::restart(gr::logger& log)
     d_series.frequency.state(centre + offset);
     d_series.channel_offset = d_facts.offset() + offset;
     d_series.retunes = first ? d_retunes : d_facts.retunes;
-    if (d_bandwidth > 0 || first) {
+    if (d_bandwidth > 0 || first)
         d_series.channel_bandwidth = d_bandwidth;
-        d_series.independence = d_pipeline->independence();
-    }
+    if (first)
+        d_series.dc_removed = remove_dc;
     d_given = 0;
     d_announce = true;
+}
+
+//! Takes the inputs from d_position on, and tags the first that follows a change.
+void selection::watch_for_clipping(const gr_complex* const* channels, size_t count)
+{
+    const double rate = d_facts.rate();
+    if (d_clips.add(channels, d_channels, count))
+        d_clipped_until = d_position + (rate > 0 ? std::max(rate, 1e5) : 1e6);
+    const bool clipping = d_position < d_clipped_until;
+    if (std::exchange(d_clipping, clipping) != clipping) {
+        gr::tag_t& tag = d_foreign.emplace_front();
+        tag.key = keys::clipping;
+        tag.value = pmt::from_bool(clipping);
+    }
 }
 
 //! Moves on from d_position towards \p end. The inputs start at the item \p first.
@@ -281,6 +297,8 @@ void selection::forward(const gr_vector_const_void_star& inputs,
             consumer.take(piece.samples, piece.count);
         else if (!piece.consumed)
             return;
+        if (std::isnan(d_facts.channel_offset))
+            watch_for_clipping(channels, piece.consumed);
         d_position += piece.consumed;
         d_given += piece.count;
     }

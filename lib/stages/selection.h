@@ -4,6 +4,7 @@
 #include "channel_pipeline.h"
 #include "stream/stream_facts.h"
 #include <gnuradio/svrdoa/channel_selector.h>
+#include <gnuradio/svrdoa/kernel/clip_detector.h>
 #include <deque>
 #include <mutex>
 
@@ -92,6 +93,7 @@ private:
     void change_frequency(void (stream_frequency::*change)(double), double frequency);
     uint64_t read_tags(const std::vector<gr::tag_t>& tags, uint64_t end, gr::logger& log);
     void restart(gr::logger& log);
+    void watch_for_clipping(const gr_complex* const* channels, size_t count);
     void forward(const gr_vector_const_void_star& inputs,
                  uint64_t first,
                  uint64_t end,
@@ -109,6 +111,10 @@ private:
     bool d_restart = true, d_retuned = false, d_announce = false, d_told_of_tags = false;
     uint64_t d_unsettled_from = 0, d_settled_at = 0;
     double d_centre = NAN, d_retunes = 0;
+
+    kernel::clip_detector d_clips;
+    uint64_t d_clipped_until = 0; //!< a second after the last sign of it
+    bool d_clipping = false;
 
     std::optional<channel_pipeline> d_pipeline; //!< none while the channel cannot be had
     stream_facts d_series;

@@ -25,7 +25,10 @@ pmt::pmt_t message_for(const kernel::record& each)
                                     ? pmt::from_long(value)
                                     : pmt::from_uint64(std::min(value, 1e19)));
     }
-    return message;
+    std::string warning;
+    for (const std::string& fault : kernel::describe_faults(each.notices, each.deaf))
+        warning += (warning.empty() ? "" : "; ") + fault;
+    return pmt::dict_add(message, pmt::intern("warning"), pmt::intern(warning));
 }
 
 pmt::pmt_t message_for(const std::vector<kernel::record>& emitters,
@@ -110,13 +113,15 @@ void track_reporter::publish()
     d_last_message = std::chrono::steady_clock::now();
 }
 
-void track_reporter::start()
+bool track_reporter::start()
 {
     d_last_message = std::chrono::steady_clock::now();
-    if (d_runs.is_new_run(d_host))
+    const bool new_run = d_runs.is_new_run(d_host);
+    if (new_run)
         tracks.clear();
     if (d_host.nitems_read(0) == 0)
         d_held = 0;
+    return new_run;
 }
 
 void track_reporter::consume(int count)

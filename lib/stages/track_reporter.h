@@ -32,7 +32,8 @@ public:
     void add(const kernel::record* records, size_t count);
     void flush();
 
-    void start();
+    //! True at the start of a new run.
+    bool start();
     int held() const { return d_held; }
     int required() const { return d_held && items_left(d_host) != 1 ? 2 : 1; }
 

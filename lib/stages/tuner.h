@@ -4,13 +4,14 @@
 #include "stream/stream_facts.h"
 #include <gnuradio/svrdoa/estimator.h>
 #include <gnuradio/svrdoa/kernel/tuned_array.h>
+#include <map>
 #include <mutex>
 #include <optional>
 
 namespace gr::svrdoa
 {
 
-//! Keeps a block's array tuned to its stream's frequency and window length.
+//! Keeps a block's array tuned to its stream's signal, window length and background.
 class tuner : virtual public tunable
 {
 public:
@@ -31,10 +32,18 @@ protected:
     bool follow(const stream_facts& facts);
 
     int elements() const { return d_array.elements(); }
-    const kernel::tuned_array& tuned() const { return *d_tuned; }
+    const kernel::tuned_array& tuned() const { return *d_current->array; }
     const kernel::window& window() const { return *d_window; }
 
 private:
+    //! Signals come and go, and a tuning takes as long as a thousand estimates.
+    struct tuning {
+        std::optional<kernel::tuned_array> array; //!< none where it cannot work
+        std::string obstacle;
+        std::map<double, kernel::window> windows;
+    };
+
+    void tune_to(double frequency);
     void retune(const kernel::array_model& array, double frequency, bool strict);
 
     std::recursive_mutex& d_guard;
@@ -44,9 +53,13 @@ private:
     double d_nominal_frequency; //!< the one that came with the array
     double d_tagged_frequency = NAN;
     double d_snapshots;
-    std::optional<kernel::tuned_array> d_tuned;
-    std::optional<kernel::window> d_window;
-    std::string d_stale; //!< why the calibration before this block does not hold
+    double d_signal_frequency = NAN;
+    pmt::pmt_t d_background;
+    std::map<double, tuning> d_tunings;
+    tuning* d_current = nullptr;
+    const kernel::window* d_window = nullptr;
+    bool d_complained = false; //!< since the last retune
+    std::string d_stale;       //!< why the calibration before this block does not hold
 };
 
 } // namespace gr::svrdoa

@@ -23,11 +23,17 @@ const plain_fact plain_facts[] = {
     {pmt::intern("channel_offset"), &stream_facts::channel_offset, -1e15, 1e15, false},
     {pmt::intern("channel_bandwidth"), &stream_facts::channel_bandwidth, 0, 1e15, false},
     {pmt::intern("retunes"), &stream_facts::retunes, 0, 1e15, true},
-    {pmt::intern("independence"), &stream_facts::independence, 1e-9, 1, false},
+    {pmt::intern("dc_removed"), &stream_facts::dc_removed, 0, 1, true},
     {keys::calibrated_for, &stream_facts::calibrated_for, 0, 1e15, false},
     {keys::hop, &stream_facts::hop, 1, 1e15, true},
     {pmt::intern("length"), &stream_facts::length, 1, 1e15, true},
-    {pmt::intern("snapshots"), &stream_facts::snapshots, 1, 1e15, true},
+    {keys::snapshots, &stream_facts::snapshots, 1, 1e15, true},
+};
+
+const std::pair<pmt::pmt_t, kernel::notice> notice_tags[] = {
+    {keys::clipping, kernel::clipped},
+    {keys::overload, kernel::overloaded},
+    {keys::other_signals, kernel::other_signals},
 };
 
 double or_one(double value) { return std::isnan(value) ? 1 : value; }
@@ -77,14 +83,27 @@ kernel::record stream_facts::window_at(uint64_t item) const
     kernel::record window;
     window.time = window.first_time = time_at(item);
     window.last_time = window.time + samples / rate();
-    window.frequency = frequency.value();
+    window.frequency = window.centre = frequency.value();
     window.bandwidth = channel_bandwidth > 0 ? channel_bandwidth : NAN;
     window.sample = sample_at(item);
     window.middle_sample =
         window.sample + uint64_t(std::min(samples * decimation() / 2, 9e18));
     window.snapshots = std::isnan(snapshots) ? 0 : snapshots;
     window.heading = heading;
+    window.notices = notices;
+    // Labels of one signal differ by less than this.
+    window.resolution = std::isnan(signal_offset) ? 0 : std::min(2500.0, rate() / 40);
     return window;
+}
+
+kernel::background stream_facts::quiet(size_t size) const
+{
+    if (!background || !pmt::is_tuple(background) || pmt::length(background) != 2)
+        return {};
+    const pmt::pmt_t matrices = pmt::tuple_ref(background, 0);
+    if (!pmt::is_c32vector(matrices) || pmt::length(matrices) != size)
+        return {};
+    return {pmt::c32vector_elements(matrices), number_in(pmt::tuple_ref(background, 1))};
 }
 
 void stream_facts::anchor_samples(uint64_t item)
@@ -116,7 +135,8 @@ void stream_facts::rewind()
     d_numbered = d_timed = false;
     d_first_item = d_first_sample = d_seconds = d_timed_sample = 0;
     d_fraction = 0;
-    heading = NAN;
+    heading = signal_offset = NAN;
+    notices = 0;
     d_headings = 0;
 }
 
@@ -172,6 +192,13 @@ stream_facts::tag_effect stream_facts::read(const gr::tag_t& tag)
         this->*fact.member = value;
         return tag_effect::change;
     }
+    if (tag.key == keys::signal_offset)
+        signal_offset = std::abs(value) < 1e15 ? value : NAN;
+    if (tag.key == keys::background)
+        background = tag.value;
+    for (const auto& [key, bit] : notice_tags)
+        if (tag.key == key)
+            notices = pmt::is_true(tag.value) ? notices | bit : notices & ~bit;
     if (tag.key == keys::heading)
         read_heading(tag.offset, std::abs(value) < 1e6 ? value : NAN);
     return tag_effect::foreign;
@@ -219,6 +246,8 @@ std::vector<gr::tag_t> stream_facts::tags() const
             add(key, whole ? pmt::from_long(value) : pmt::from_double(value));
     };
     add(keys::sample, pmt::from_uint64(sample_at(0)));
+    if (background)
+        add(keys::background, background);
     add_number(keys::frequency, frequency.value());
     add_number(keys::rate, rate());
     add_number(keys::decimation, decimation());

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stream_frequency.h"
-#include <gnuradio/svrdoa/kernel/record.h>
+#include <gnuradio/svrdoa/kernel/health.h>
 #include <gnuradio/tags.h>
 #include <complex>
 #include <string>
@@ -23,6 +23,12 @@ inline const pmt::pmt_t hop = pmt::intern("hop");
 inline const pmt::pmt_t phase_epoch = pmt::intern("phase_epoch");
 inline const pmt::pmt_t heading = pmt::intern("heading");
 inline const pmt::pmt_t calibrated_for = pmt::intern("calibration_freq");
+inline const pmt::pmt_t snapshots = pmt::intern("snapshots");
+inline const pmt::pmt_t signal_offset = pmt::intern("signal_offset");
+inline const pmt::pmt_t other_signals = pmt::intern("other_signals");
+inline const pmt::pmt_t clipping = pmt::intern("clipping");
+inline const pmt::pmt_t overload = pmt::intern("overload");
+inline const pmt::pmt_t background = pmt::intern("background");
 } // namespace keys
 
 //! Hertz. A KrakenSDR reports its frequency no finer.
@@ -68,6 +74,10 @@ public:
     //! A record without an estimate, for the window whose matrix is \p item.
     kernel::record window_at(uint64_t item) const;
 
+    //! What a covariance block learned of the background, if its matrices have \p size
+    //! values.
+    kernel::background quiet(size_t size) const;
+
     //! Samples per second. For matrices, that of the samples that they were made of.
     double rate() const
     {
@@ -85,12 +95,15 @@ public:
     double channel_offset = NAN; //!< known once a channel_selector has had the stream
     double channel_bandwidth = NAN;
     double retunes = NAN;        //!< the receiver's, as a channel_selector counts them
-    double independence = NAN;   //!< the share of the samples that is independent
+    double dc_removed = NAN;     //!< 1 or 0
     double calibrated_for = NAN; //!< from a calibrator that did not know the frequency
     double hop = NAN;            //!< samples from one matrix's window to the next
     double length = NAN;         //!< samples in that window
     double snapshots = NAN;      //!< independent ones among them
     double heading = NAN;
+    double signal_offset = NAN; //!< of a whole band's strongest signal, from its centre
+    uint32_t notices = 0;       //!< kernel::notice
+    pmt::pmt_t background; //!< its matrices and their snapshots, or false; null if untold
 
 private:
     double fraction_at(uint64_t item) const;

@@ -171,8 +171,8 @@ def test_setters_take_effect_while_it_runs(method):
         reads(60, 30)
         source.set_azimuth(200)
         source.set_frequency(1.2 * reference.FREQUENCY)
+        wait_until(lambda: first.frequency() == 1.2 * reference.FREQUENCY)
         reads(200, 30)
-        assert first.frequency() == 1.2 * reference.FREQUENCY
         mirrored = svrdoa.train(svrdoa.Array.uca(5, 0.35), reference.FREQUENCY)
         if method == "music":
             first.set_array(mirrored)

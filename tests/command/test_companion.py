@@ -174,11 +174,13 @@ def test_the_station_example_publishes(compiled):
 
 
 EDITING = """
-import json, sys
+import inspect, json, sys
 from gnuradio import gr
+from gnuradio.grc.core.Config import Config
 from gnuradio.grc.core.platform import Platform
 
-platform = Platform(version=gr.version(), version_parts=("3", "10", "0"), prefs=gr.prefs())
+newer = {"install_prefix": ""} if "install_prefix" in inspect.signature(Config).parameters else {}
+platform = Platform(version="3.10", version_parts=("3", "10", "0"), prefs=gr.prefs(), **newer)
 platform.build_library()
 results = []
 for path, name, key, wrong in json.loads(sys.argv[1]):

@@ -25,7 +25,9 @@ def test_the_reference_generator_gives_the_published_answer():
 def test_samples_match_the_reference(vector_target, count):
     seed, index = 2**63 + 12345, np.arange(count)
     waves = [reference.threefry_gaussian(seed, 64, index), np.exp(-2j * np.pi * 0.123 * index)]
-    responses = reference.steering(ARRAY.positions, [60, 250], [10, 45]) * [[10**0.5], [1]]
+    wavelengths = reference.C / (reference.FREQUENCY + np.array([[0], [-123e3]]))
+    responses = reference.steering(ARRAY.positions, [60, 250], [10, 45], wavelengths)
+    responses[0] *= 10**0.5
 
     samples = simulator(
         azimuth=[60, 250],

@@ -1,5 +1,6 @@
 install(FILES
     api.h
+    background.h
     band_estimator.h
     bin_covariance_estimator.h
     channel_corrector.h

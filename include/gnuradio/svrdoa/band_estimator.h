@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/block.h>
+#include <gnuradio/svrdoa/estimator.h>
 #include <gnuradio/svrdoa/kernel/svr_cfa.h>
 
 namespace gr::svrdoa
@@ -14,7 +14,7 @@ namespace gr::svrdoa
  * vector per window, from the lowest frequency on: 1 the power in dB, 2 the azimuth and 3
  * the elevation, NaN where there is none.
  */
-class SVRDOA_API band_estimator : virtual public gr::block
+class SVRDOA_API band_estimator : virtual public gr::block, virtual public judging
 {
 public:
     using sptr = std::shared_ptr<band_estimator>;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gnuradio/svrdoa/background.h>
 #include <gnuradio/svrdoa/channel_selector.h>
 
 namespace gr::svrdoa
@@ -26,6 +27,9 @@ public:
                      int bins = 1024,
                      int snapshots = 64,
                      const channel_selector::sptr& selector = nullptr);
+
+    //! The band_estimator after this block then leaves its spurs out. Null is none.
+    virtual void set_background(background_samples::sptr samples) = 0;
 };
 
 } // namespace gr::svrdoa

@@ -7,6 +7,24 @@
 namespace gr::svrdoa
 {
 
+//! What the blocks that judge signals and the receiver's health have in common.
+class SVRDOA_API judging
+{
+public:
+    virtual ~judging() = default;
+
+    //! The least SNR of a signal, in dB; minus infinity is none.
+    virtual void set_squelch(double snr_db) = 0;
+    virtual double squelch() const = 0;
+
+    //! Whether it logs each of the receiver's faults, once. It does by default.
+    virtual void set_logs_faults(bool logs) = 0;
+    virtual bool logs_faults() const = 0;
+
+    //! The kernel::notice bits and the deaf channels of the whole run so far.
+    virtual std::pair<uint32_t, uint64_t> notices() const = 0;
+};
+
 /*!
  * \brief What the blocks that give one direction per window have in common.
  *
@@ -17,7 +35,7 @@ namespace gr::svrdoa
  * While the message port doa is connected, the block runs a tracker of its own, and sends
  * the report on its best track.
  */
-class SVRDOA_API estimator : virtual public gr::block
+class SVRDOA_API estimator : virtual public gr::block, virtual public judging
 {
 public:
     //! As tracker::set_message_rate().

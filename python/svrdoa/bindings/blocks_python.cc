@@ -58,16 +58,30 @@ void bind_sample_blocks(py::module& m)
     block_class<channel_selector, controls>(m, "channel_selector")
         .def(py::init(&channel_selector::make));
 
+    py::class_<background_samples, background_samples::sptr>(m, "background_samples")
+        .def(py::init(
+            [](const kernel::dense<gr_complex>& samples, double frequency, double rate) {
+                background_samples quiet = {{}, frequency, rate};
+                for (py::ssize_t n = 0; n < samples.shape(0); ++n)
+                    quiet.channels.emplace_back(samples.data(n),
+                                                samples.data(n) + samples.shape(1));
+                return quiet;
+            }));
+
     block_class<covariance_estimator>(m, "covariance_estimator")
         .def(py::init(&covariance_estimator::make))
         .def("_set_window", &covariance_estimator::set_window, waits())
         .def("_set_snapshots", &covariance_estimator::set_snapshots, waits())
         .def("_set_overlap", &covariance_estimator::set_overlap, waits())
+        .def("set_isolate", &covariance_estimator::set_isolate, "isolate"_a, waits())
+        .def("isolate", &covariance_estimator::isolate, waits())
+        .def("_set_background", &covariance_estimator::set_background, waits())
         .def("snapshots", &covariance_estimator::snapshots, waits())
         .def("overlap", &covariance_estimator::overlap, waits());
 
     block_class<bin_covariance_estimator>(m, "bin_covariance_estimator")
-        .def(py::init(&bin_covariance_estimator::make));
+        .def(py::init(&bin_covariance_estimator::make))
+        .def("_set_background", &bin_covariance_estimator::set_background, waits());
 }
 
 void bind_corrector(py::module& m)
@@ -105,7 +119,14 @@ void bind_estimator_blocks(py::module& m)
         .def("set_frequency", &tunable::set_frequency, "frequency"_a, waits())
         .def("frequency", &tunable::frequency, waits());
 
-    block_class<estimator>(m, "estimator")
+    py::class_<judging, std::shared_ptr<judging>>(m, "judging")
+        .def("_set_squelch", &judging::set_squelch)
+        .def("_squelch", &judging::squelch)
+        .def("set_logs_faults", &judging::set_logs_faults, "logs"_a)
+        .def("logs_faults", &judging::logs_faults)
+        .def("_notices", &judging::notices);
+
+    block_class<estimator, judging>(m, "estimator")
         .def("set_message_rate", &estimator::set_message_rate, "rate"_a, waits())
         .def("message_rate", &estimator::message_rate, waits());
 
@@ -124,7 +145,7 @@ void bind_estimator_blocks(py::module& m)
         .def(py::init(&music_doa::make))
         .def("_set_spectrum", &music_doa::set_spectrum, waits());
 
-    block_class<band_estimator>(m, "band_estimator")
+    block_class<band_estimator, judging>(m, "band_estimator")
         .def(py::init(&band_estimator::make))
         .def("_set_model", &band_estimator::set_model, waits());
 

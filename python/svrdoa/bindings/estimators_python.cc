@@ -15,13 +15,15 @@ namespace
 struct caching_array {
     window window_of(double snapshots)
     {
-        if (!last || last->snapshots != float(snapshots))
+        if (!last || asked != snapshots)
             last.emplace(array, snapshots);
+        asked = snapshots;
         return *last;
     }
 
     tuned_array array;
     std::optional<window> last;
+    double asked = 0;
 };
 
 size_t count_matrices(const dense<cfloat>& matrices, py::ssize_t elements)
@@ -203,10 +205,23 @@ void bind_estimators(py::module& parent)
                          direction,
                          valid,
                          has_azimuth,
-                         certain);
+                         certain,
+                         misfit,
+                         deaf);
     m.attr("estimate_dtype") = py::dtype::of<estimate>();
 
     py::class_<caching_array>(m, "tuned_array")
+        .def(py::init([](array_model array,
+                         double frequency,
+                         const dense<cfloat>& background,
+                         double snapshots) {
+            require(count_matrices(background, array.elements()) == 1,
+                    "the background must be one covariance, not ",
+                    shape_of{background});
+            array.set_background(
+                {{background.data(), background.data() + background.size()}, snapshots});
+            return caching_array{tuned_array(array, frequency), {}};
+        }))
         .def(py::init([](const array_model& array, double frequency) {
             const py::gil_scoped_release released;
             return caching_array{tuned_array(array, frequency), {}};

@@ -97,6 +97,7 @@ void bind_simulator(py::module& m)
         .def_readwrite("elevation", &emitter::elevation)
         .def_readwrite("snr_db", &emitter::snr_db)
         .def_readwrite("tone", &emitter::tone)
+        .def_readwrite("frequency_ratio", &emitter::frequency_ratio)
         .def_readwrite("tone_offset", &emitter::tone_offset)
         .def_readwrite("azimuth_rate", &emitter::azimuth_rate)
         .def_readwrite("elevation_rate", &emitter::elevation_rate);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Records, their fields and the tracker.
 #include "arrays.h"
+#include <gnuradio/svrdoa/kernel/health.h>
 #include <gnuradio/svrdoa/kernel/tracker.h>
 #include <algorithm>
 
@@ -41,10 +42,14 @@ void bind_records(py::module& parent)
                          last_time,
                          frequency,
                          bandwidth,
+                         centre,
                          sample,
                          middle_sample,
                          snapshots,
                          windows,
+                         deaf,
+                         notices,
+                         hops,
                          track,
                          source,
                          sources,
@@ -60,6 +65,9 @@ void bind_records(py::module& parent)
         .def_readonly("decimals", &record_field::decimals)
         .def_readonly("common", &record_field::common);
     m.def("record_fields", [] { return record_fields(); });
+    m.def("describe_faults", &describe_faults);
+    m.attr("clipped") = uint32_t{clipped};
+    m.attr("other_signals") = uint32_t{other_signals};
     m.def("record_columns", &columns_of);
 
     // The GIL stays held, and is what lets threads share a tracker.

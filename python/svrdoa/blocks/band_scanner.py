@@ -7,6 +7,7 @@ import numpy as np
 from gnuradio import gr
 
 from ..library.models.model import Model, require_model
+from .background import AnyBackground
 from .chain import AnyCalibration, fill_gaps, forward, selecting_chain
 from .channel_selector import SETTLING, channel_selector
 from .covariances import bin_covariance_estimator
@@ -19,7 +20,8 @@ class band_scanner(selecting_chain):
     """N complex streams to a direction per bin, and to a list of emitters.
 
     bins: of the transform, a power of two. snapshots: transforms per window.
-    sample_rate, frequency, settling, remove_dc, calibration: as for `direction_finder`.
+    sample_rate, frequency, settling, remove_dc, calibration, background, logs_faults: as for
+        `direction_finder`. squelch: the least SNR of a signal within its own bins, in dB.
 
     Optional outputs, a vector of `bins` per window from the lowest frequency on: 0 power in dB,
     1 azimuth and 2 elevation. The ports `doa` and `emitters` are those of its `tracker`.
@@ -37,6 +39,9 @@ class band_scanner(selecting_chain):
         remove_dc: bool = True,
         calibration: AnyCalibration = None,
         message_rate: float = 1.0,
+        squelch: float | None = None,
+        background: AnyBackground = None,
+        logs_faults: bool = True,
     ) -> None:
         self.estimator = estimator = band_estimator(require_model(model), bins)
         selector = channel_selector(
@@ -48,6 +53,7 @@ class band_scanner(selecting_chain):
             model.elements, bins, snapshots, self._fused_selector()
         )
         self.tracker = tracker(message_rate)
+        self._judge_by(model, squelch, background, logs_faults)
         self._feed(self.covariances)
         self.connect(self.covariances, estimator, self.tracker)
         for port in range(3):

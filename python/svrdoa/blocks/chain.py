@@ -8,8 +8,11 @@ from typing import Any
 
 from gnuradio import blocks, gr
 
+from ..library.arrays.array import Array
 from ..library.arrays.calibration import Calibration
 from ..library.kernels import native_blocks
+from ..library.models.model import Model
+from .background import AnyBackground
 from .channel_selector import channel_selector
 from .phase_calibrator import phase_calibrator
 
@@ -23,6 +26,18 @@ SELECTOR_SETTINGS = (
     "settling",
     "remove_dc",
 )
+
+
+UNCHECKED = (
+    "three elements cannot reveal a wrong phase, so the error bars assume that there is none: "
+    "calibrate or train, or check a source at a known direction"
+)
+
+
+def is_unchecked(model: Array | Model, calibration: AnyCalibration) -> bool:
+    """Whether any phases at all would fit some direction, and nothing has measured them."""
+    measured = calibration is not None or (isinstance(model, Model) and model.learned is not None)
+    return model.elements == 3 and not measured
 
 
 def connect_channels(graph: Any, source: Any, target: Any, channels: int) -> None:
@@ -52,11 +67,15 @@ def forward(owner: str, *settings: str) -> Any:
 
 
 @forward("selector", *SELECTOR_SETTINGS)
+@forward("estimator", "squelch")
 class selecting_chain(gr.hier_block2):
     """N complex streams through a `channel_selector`, and then a calibration if there is one.
 
-    It has the selector's settings, and its port `retune`.
+    It has the selector's settings, and its port `retune`. A subclass adds the other two parts.
     """
+
+    covariances: Any
+    estimator: Any
 
     def __init__(
         self,
@@ -75,6 +94,33 @@ class selecting_chain(gr.hier_block2):
         if not (calibration is None or isinstance(calibration, phase_calibrator)):
             calibration = phase_calibrator(channels, calibration)
         self.selector, self.calibrator = selector, calibration
+
+    def set_background(self, background: AnyBackground) -> None:
+        """A recording of the receiver as it is before the calibration, or None."""
+        calibration = self.calibrator.calibration if self.calibrator else None
+        if background is not None and self.calibrator and calibration is None:
+            raise ValueError("a background needs a saved calibration, not one yet to be measured")
+        self.covariances.set_background(background, calibration)
+
+    def background(self) -> AnyBackground:
+        return self.covariances.background()
+
+    def faults(self) -> list[str]:
+        """A sentence for each fault of the receiver that this run has shown."""
+        return list(self.estimator.faults())
+
+    def _judge_by(
+        self,
+        model: Array | Model,
+        squelch: float | None,
+        background: AnyBackground,
+        logs_faults: bool,
+    ) -> None:
+        self.estimator.set_logs_faults(logs_faults)
+        self.estimator.set_squelch(squelch)
+        self.set_background(background)
+        if logs_faults and is_unchecked(model, self.calibrator):
+            gr.logger(self.name()).info(UNCHECKED)
 
     def _fused_selector(self) -> channel_selector | None:
         """The selector, if the block that takes the samples can run it and so save a copy."""

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from ..library.kernels import native_blocks
+from .background import AnyBackground, has_background
 from .channel_selector import channel_selector
 
 
@@ -15,13 +16,15 @@ def _whole(name: str, value: float | None) -> int | None:
     return None if value is None else int(value)
 
 
-class covariance_estimator(native_blocks.covariance_estimator):
+class covariance_estimator(native_blocks.covariance_estimator, has_background):
     """N complex streams to one matrix per window: item i N + j is the mean of x_i conj(x_j).
 
     snapshots: samples per window. None is 1,024, or about 10 ms of a narrow channel.
     overlap: the samples that each window shares with the one before.
     selector: a `channel_selector` to run within this block instead of before it, which saves
         copying the samples. This block then has its port `retune`.
+    isolate: on a whole band, filter out the signals that are beside the strongest.
+    background: a recording without the signal, by which the estimators then whiten.
     """
 
     def __init__(
@@ -30,9 +33,14 @@ class covariance_estimator(native_blocks.covariance_estimator):
         snapshots: float | None = None,
         overlap: int = 0,
         selector: channel_selector | None = None,
+        *,
+        isolate: bool = False,
+        background: AnyBackground = None,
     ) -> None:
         window = _whole("snapshots", snapshots), _whole("overlap", overlap)
         super().__init__(channels, *window, selector)
+        self.set_isolate(isolate)
+        self.set_background(background)
 
     def set_window(self, snapshots: int | None, overlap: int) -> None:
         """A change drops the window under way."""
@@ -48,11 +56,11 @@ class covariance_estimator(native_blocks.covariance_estimator):
         self._set_overlap(_whole("overlap", overlap))
 
 
-class bin_covariance_estimator(native_blocks.bin_covariance_estimator):
+class bin_covariance_estimator(native_blocks.bin_covariance_estimator, has_background):
     """N complex streams to bins x N x N values per window, from the lowest frequency on.
 
     bins: of the transform, a power of two. snapshots: transforms per window.
-    selector: as for `covariance_estimator`.
+    selector, background: as for `covariance_estimator`.
     """
 
     def __init__(
@@ -61,5 +69,8 @@ class bin_covariance_estimator(native_blocks.bin_covariance_estimator):
         bins: int = 1024,
         snapshots: int = 64,
         selector: channel_selector | None = None,
+        *,
+        background: AnyBackground = None,
     ) -> None:
         super().__init__(channels, bins, snapshots, selector)
+        self.set_background(background)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Any
 
 from gnuradio import blocks, gr
 
 from ..library.arrays.array import Array
 from ..library.estimators.records import RECORD_DTYPE
 from ..library.models.model import Model, require_model
+from .background import AnyBackground
 from .chain import AnyCalibration, connect_channels, fill_gaps, forward, selecting_chain
 from .channel_selector import SETTLING, channel_selector
 from .covariances import covariance_estimator
@@ -22,7 +22,7 @@ SPECTRUM_POINTS = 360
 SAMPLES_PER_SPECTRUM = 256
 
 
-@forward("covariances", "snapshots", "overlap")
+@forward("covariances", "snapshots", "overlap", "isolate")
 @forward("estimator", "message_rate")
 class direction_finder(selecting_chain):
     """N complex streams to directions: optional streams 0 azimuth and 1 elevation, and `doa`.
@@ -32,6 +32,10 @@ class direction_finder(selecting_chain):
     offset, bandwidth, sample_rate, frequency, settling, remove_dc: as for `channel_selector`.
         Without a frequency or a tag, the centre is taken to be at the model's.
     calibration: a Calibration, its file, or a `phase_calibrator` block.
+    squelch: the least SNR of a valid window, in dB.
+    background: a recording without the signal, whose noise and spurs are then no sources.
+    isolate: on a whole band, filter out the signals that are beside the strongest.
+    logs_faults: false leaves the receiver's faults to `faults()` and to the `doa` message.
     records: one stream of RECORD_DTYPE instead of the angles.
     spectrum: add output 2, the MUSIC spectrum, for a display. Very short windows are sampled.
 
@@ -56,6 +60,10 @@ class direction_finder(selecting_chain):
         message_rate: float = 10.0,
         records: bool = False,
         spectrum: bool = False,
+        squelch: float | None = None,
+        background: AnyBackground = None,
+        isolate: bool = True,
+        logs_faults: bool = True,
     ) -> None:
         if method not in METHODS:
             raise ValueError(f"the method must be one of {METHODS}, not {method!r}")
@@ -73,13 +81,14 @@ class direction_finder(selecting_chain):
 
         self._model, tuned = model, (frequency or assumed) + offset
         self.covariances = covariance_estimator(
-            model.elements, snapshots, overlap, self._fused_selector()
+            model.elements, snapshots, overlap, self._fused_selector(), isolate=isolate
         )
-        self.estimator: Any = (
+        self.estimator = (
             music_doa(model, tuned, message_rate=message_rate, records=records)
             if method == "music"
             else svr_cfa_doa(require_model(model).at(tuned), message_rate, records=records)
         )
+        self._judge_by(model, squelch, background, logs_faults)
         self._feed(self.covariances)
         self.connect(self.covariances, self.estimator)
         connect_channels(self, self.estimator, self, len(sizes))
@@ -95,6 +104,7 @@ class direction_finder(selecting_chain):
             max(SAMPLES_PER_SPECTRUM // self.covariances.snapshots(), 1),
         )
         some.set_min_output_buffer(0, 512)  # whole pages, whatever the matrices' size
+        music.set_logs_faults(False)
         self.connect(self.covariances, some, music)
         fill_gaps(self, music, [0, 1])
         self.connect((music, 2), (self, port))

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..library.arrays.array import Array
 from ..library.estimators.music import spectrum_kind
-from ..library.kernels import native_blocks
+from ..library.kernels import kernel, native_blocks
 from ..library.models.model import Model, native_tuning, require_model
 
 # Few enough that a stream without the tag gets no false alarms and wide error bars.
@@ -31,6 +31,25 @@ class _has_model:
         return self._model
 
 
+class _judging:
+    """For the blocks that decide what is a signal."""
+
+    def set_squelch(self: Any, snr_db: float | None) -> None:
+        """A signal with a lower SNR counts as none. None takes every signal."""
+        self._set_squelch(-math.inf if snr_db is None else snr_db)
+
+    def squelch(self: Any) -> float | None:
+        return None if self._squelch() == -math.inf else float(self._squelch())
+
+    def faults(self: Any) -> list[str]:
+        """A sentence for each fault of the receiver that this run has shown."""
+        return list(kernel.describe_faults(*self._notices()))
+
+    def heard_others(self: Any) -> bool:
+        """Whether a whole band has held other signals beside the one that was estimated."""
+        return bool(self._notices()[0] & kernel.other_signals)
+
+
 class phase_features(native_blocks.phase_features, _has_model):
     """Matrices to vectors of `model.feature_size` floats. Follows the rx_freq tag.
 
@@ -46,14 +65,22 @@ class phase_features(native_blocks.phase_features, _has_model):
         self._model = model
 
 
-class svr_cfa_sink(native_blocks.svr_cfa_sink, _has_model):
+class svr_cfa_sink(native_blocks.svr_cfa_sink, _has_model, _judging):
     """Feature vectors to directions: optional streams 0 azimuth and 1 elevation, and `doa`.
 
     message_rate: `doa` messages per second. records: one stream of RECORD_DTYPE instead.
+    squelch: the least SNR of a valid window, in dB.
     """
 
-    def __init__(self, model: Model, message_rate: float = 10.0, records: bool = False) -> None:
+    def __init__(
+        self,
+        model: Model,
+        message_rate: float = 10.0,
+        records: bool = False,
+        squelch: float | None = None,
+    ) -> None:
         super().__init__(require_model(model).native(), message_rate, records)
+        self.set_squelch(squelch)
         self._model = model
 
     def set_model(self, model: Model) -> None:
@@ -61,7 +88,7 @@ class svr_cfa_sink(native_blocks.svr_cfa_sink, _has_model):
         self._model = model
 
 
-class svr_cfa_doa(native_blocks.svr_cfa_doa, _has_model):
+class svr_cfa_doa(native_blocks.svr_cfa_doa, _has_model, _judging):
     """Matrices to directions: `phase_features` and `svr_cfa_sink` in one block."""
 
     def __init__(
@@ -70,8 +97,10 @@ class svr_cfa_doa(native_blocks.svr_cfa_doa, _has_model):
         message_rate: float = 10.0,
         snapshots: float = UNTAGGED_SNAPSHOTS,
         records: bool = False,
+        squelch: float | None = None,
     ) -> None:
         super().__init__(*_native_parts(model), message_rate, snapshots, records)
+        self.set_squelch(squelch)
         self._model = model
 
     def set_model(self, model: Model, strict: bool = True) -> None:
@@ -79,7 +108,7 @@ class svr_cfa_doa(native_blocks.svr_cfa_doa, _has_model):
         self._model = model
 
 
-class music_doa(native_blocks.music_doa):
+class music_doa(native_blocks.music_doa, _judging):
     """Matrices to directions by MUSIC, with the outputs of `svr_cfa_sink`.
 
     The optional output 2 is the spectrum round the azimuth, in dB below its peak.
@@ -93,10 +122,12 @@ class music_doa(native_blocks.music_doa):
         message_rate: float = 10.0,
         snapshots: float = UNTAGGED_SNAPSHOTS,
         records: bool = False,
+        squelch: float | None = None,
     ) -> None:
         super().__init__(
             *native_tuning(array, frequency), spectrum_points, message_rate, snapshots, records
         )
+        self.set_squelch(squelch)
         self._array, self._spectrum = array, ("music", 1)
 
     def set_array(
@@ -119,14 +150,16 @@ class music_doa(native_blocks.music_doa):
         return self._spectrum
 
 
-class band_estimator(native_blocks.band_estimator, _has_model):
+class band_estimator(native_blocks.band_estimator, _has_model, _judging):
     """The matrices of a `bin_covariance_estimator` to a record for each signal in the band.
 
     The optional outputs 1 to 3 give each bin's power in dB, azimuth and elevation.
+    squelch: the least SNR of a signal within its own bins, in dB.
     """
 
-    def __init__(self, model: Model, bins: int = 1024) -> None:
+    def __init__(self, model: Model, bins: int = 1024, squelch: float | None = None) -> None:
         super().__init__(*_native_parts(model), bins)
+        self.set_squelch(squelch)
         self._model = model
 
     def set_model(self, model: Model) -> None:

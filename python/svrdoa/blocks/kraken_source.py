@@ -22,7 +22,8 @@ class kraken_source(sync_block):
     sample_rate: only for a second-generation server that was rebuilt, and has no control port.
 
     It reconnects by itself, and logs why whenever nothing is coming; `status()` says the same.
-    The sample after a gap is tagged `dropped`, with the number lost.
+    The sample after a gap is tagged `dropped`, with the number lost. The tag `overload`
+    follows Heimdall's overdrive flags.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class kraken_source(sync_block):
         self._channels = channels
         self._chunk: Chunk | None = None
         self._position = self._lost = 0
+        self._overload = False
         enlarge_buffers(self, channels)
         self.set_blkd_input_timer_value(1)  # work() does the waiting
 
@@ -91,6 +93,9 @@ class kraken_source(sync_block):
         return count
 
     def _tag(self, chunk: Chunk) -> None:
+        if chunk.overload != self._overload:
+            self._overload = chunk.overload
+            tag_channels(self, 1, overload=chunk.overload)
         if chunk.lost is None:
             return
         lost = chunk.lost if self.nitems_written(0) else 0

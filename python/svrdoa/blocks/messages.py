@@ -11,7 +11,7 @@ import pmt
 
 from .python_block import basic_block
 
-TEXTS = ("station", "status")
+TEXTS = ("station", "status", "warning")
 
 
 def to_message(fields: Mapping[str, Any]) -> Any:

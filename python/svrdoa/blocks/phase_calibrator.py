@@ -25,6 +25,7 @@ class phase_calibrator(native_blocks.channel_corrector):  # type: ignore[name-de
     samples: of the receiver, for each measurement.
     save_as: a file for each new measurement.
     repeatable: the receiver has the same phases whenever it is at one frequency.
+    splitter: without an azimuth, take even a signal that looks like a wave on `array`.
     """
 
     def __init__(
@@ -38,13 +39,14 @@ class phase_calibrator(native_blocks.channel_corrector):  # type: ignore[name-de
         samples: int = 65536,
         save_as: str | os.PathLike[str] | None = None,
         repeatable: bool = False,
+        splitter: bool = False,
     ) -> None:
         if samples < LEAST_SAMPLES:
             raise ValueError(f"a calibration needs at least {LEAST_SAMPLES} samples, not {samples}")
         if azimuth is not None and (array is None or array.elements != channels):
             raise ValueError(f"a known direction needs an array of {channels} elements")
         # Apart from this object, since the C++ block keeps it, and must not keep this one.
-        self._measurer = _Measurer(channels, array, azimuth, elevation, save_as)
+        self._measurer = _Measurer(channels, array, azimuth, elevation, save_as, splitter)
         super().__init__(channels, samples, self._measurer, repeatable)
         if calibration is None:
             self.recalibrate()
@@ -82,6 +84,7 @@ class _Measurer:
     azimuth: float | None
     elevation: float
     save_as: str | os.PathLike[str] | None
+    splitter: bool
     latest: Calibration | None = None
     failure: str = ""
 
@@ -96,6 +99,7 @@ class _Measurer:
                 elevation=self.elevation,
                 phase_epoch=capture.phase_epoch,
                 remove_dc=not selected,
+                splitter=self.splitter,
             )
         except ValueError as error:
             self.failure = f"the calibration failed: {error}"

@@ -13,8 +13,17 @@ from gnuradio import gr
 from ..library.estimators.records import RECORD_DTYPE
 from .python_block import sync_block
 
-#: Which of the receiver's samples a matrix was made of, and the frequency of its channel.
-WINDOW_DTYPE = np.dtype([("sample", np.int64), ("count", np.int64), ("frequency", float)])
+#: Which of the receiver's samples a matrix was made of, the frequency of its channel, the offset
+#: of the signal from that if it is known, and whether the samples were clipped.
+WINDOW_DTYPE = np.dtype(
+    [
+        ("sample", np.int64),
+        ("count", np.int64),
+        ("frequency", float),
+        ("offset", float),
+        ("clipped", bool),
+    ]
+)
 
 
 class _callback_sink(sync_block):
@@ -59,13 +68,15 @@ class matrix_sink(_callback_sink):
         first, facts = self.nitems_read(0), self._facts
         tags = self.get_tags_in_window(0, 0, len(items))
         facts |= {str(tag.key): pmt.to_python(tag.value) for tag in tags if tag.offset == first}
-        restarts = (tag.offset - first for tag in tags if str(tag.key) == "sample")
-        count = min((offset for offset in restarts if offset), default=len(items))
+        changes = (tag.offset - first for tag in tags if str(tag.key) != "heading")
+        count = min((offset for offset in changes if offset), default=len(items))
         step = facts["hop"] * facts["decimation"]
         windows = np.empty(count, WINDOW_DTYPE)
         windows["sample"] = facts["sample"] + step * np.arange(count)
         windows["count"] = facts["length"] * facts["decimation"]
         windows["frequency"] = facts.get("rx_freq", np.nan)
+        windows["offset"] = facts["signal_offset"]
+        windows["clipped"] = facts.get("clipping") or facts.get("overload") or False
         facts["sample"] += step * count
         self._receive(items[:count].reshape(count, self._channels, -1), windows)
         return count

@@ -15,6 +15,7 @@ from gnuradio import gr
 from ..formats.sigmf_writer import Capture, SigmfWriter
 from ..library.arrays.array import Array
 from ..library.kernels import native_blocks
+from ..library.poses import Poses
 from .python_block import sync_block
 from .tags import time_ns_of
 
@@ -27,6 +28,7 @@ class recording_sink(sync_block):
     array: an Array, whose geometry is saved, or the number of channels.
     sample_rate, frequency: as for `channel_selector`, they win over the tags of the stream.
     heading: of +x, in degrees from north. place: latitude and longitude.
+    poses: in their place, those of the recording that is being copied.
 
     A retune or a gap starts a new capture. A failure to write ends the flowgraph, leaves what
     was written readable, and is kept in `error`.
@@ -42,6 +44,7 @@ class recording_sink(sync_block):
         datatype: str = "cf32_le",
         heading: float | None = None,
         place: tuple[float, float] | None = None,
+        poses: Poses | None = None,
     ) -> None:
         channels, positions = (
             (len(array), array.positions) if isinstance(array, Array) else (array, None)
@@ -51,6 +54,7 @@ class recording_sink(sync_block):
         self.error: Exception | None = None
         self._capture = Capture(frequency, heading=heading, place=place)
         self._capture_start: int | None = None
+        self._poses = poses
         self._rate_is_stated, self._tagged_rate = sample_rate is not None, math.nan
         self._frequency = native_blocks.stream_frequency()
         if frequency is not None:
@@ -113,6 +117,12 @@ class recording_sink(sync_block):
         if self._capture_start is not None and same and not (jump or lost):
             return
 
+        if self._poses is not None and "sample" in tags:
+            lat, lon, heading = map(float, self._poses.at(pmt.to_uint64(tags["sample"]))[:3])
+            last = last._replace(
+                heading=None if math.isnan(heading) else heading,
+                place=None if math.isnan(lat) else (lat, lon),
+            )
         self._capture = last._replace(frequency=frequency, time_ns=time_ns, phase_epoch=epoch)
         self._capture_start = writer.count
         # A radio that counts from power-on has no date.

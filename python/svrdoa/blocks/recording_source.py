@@ -13,6 +13,7 @@ import pmt
 from gnuradio import gr
 
 from ..formats.opening import open_recording
+from ..formats.plausibility import wrong_datatype
 from ..formats.recording import Recording, Segment, SegmentReader
 from .python_block import sync_block
 from .tags import enlarge_buffers, tag_channels
@@ -40,6 +41,8 @@ class recording_source(sync_block):
             recording = open_recording(recording)
         if channels not in (None, recording.channels):
             raise ValueError(f"{recording.name} has {recording.channels} channels, not {channels}")
+        if recording.count and (wrong := wrong_datatype(recording)) and wrong[0]:
+            raise ValueError(wrong[1])
         super().__init__("recording_source", None, [np.complex64] * recording.channels)
         self.recording = recording
         self.error: Exception | None = None
@@ -49,6 +52,7 @@ class recording_source(sync_block):
         self._segments: Iterator[Segment] | None = None
         self._reader: SegmentReader | None = None
         self._sample = 0  # the next one's number
+        self._overload = False
         enlarge_buffers(self, recording.channels)
 
     def work(self, _: Any, outputs: list[np.ndarray]) -> int:
@@ -63,6 +67,9 @@ class recording_source(sync_block):
             starts = not self.nitems_written(0) or not (skipped or self._segment.continues)
             if starts:
                 self._tag(self._segment.without_first(skipped, self.recording.sample_rate))
+            if self._segment.overload != self._overload or (starts and self._overload):
+                self._overload = self._segment.overload
+                tag_channels(self, 1, overload=self._overload)
             count = self._reader.read_into(list(outputs))
         except OSError as error:
             self.error = error

@@ -15,11 +15,14 @@ COLUMNS = (
     *("time_s", "frequency_hz", "lat", "lon", "alt_m", "heading_deg", "bearing_deg"),
     *("azimuth_deg", "elevation_deg", "azimuth_std_deg", "snr_db", "power_db", "valid"),
 )
-HEADER = format_header([*COLUMNS, "station"])
+HEADER = format_header([*COLUMNS, "station", "warning"])
+FIRST_HEADER = format_header([*COLUMNS, "station"])  # of format version 1
 
 
 class survey_sink(message_block):
     """A CSV row per message from a `geotagger`, written at once.
+
+    A message's warning is written in the first row that has it.
 
     It appends to an earlier log, and refuses any other file. A failure is kept in `error`.
     """
@@ -30,14 +33,18 @@ class survey_sink(message_block):
         self.error: Exception | None = None
         with open(path, "a+b") as log:
             log.seek(0)
-            if (start := log.read(len(HEADER))) not in (b"", HEADER):
+            if (start := log.readline(len(HEADER))) not in (b"", HEADER, FIRST_HEADER):
                 raise FileExistsError(f"{path} is not a survey log, and is never overwritten")
             if not start:
                 log.write(HEADER)
+        self._has_warnings, self._warning = start != FIRST_HEADER, ""
 
     def receive(self, fields: dict[str, Any]) -> None:
         row = {name: fields.get(name, math.nan) for name in COLUMNS}
-        line = format_row(row | {"station": fields.get("station", "")})
+        row["station"], warning = fields.get("station", ""), fields.get("warning", "")
+        if self._has_warnings:
+            row["warning"] = "" if warning == self._warning else warning
+        self._warning, line = warning, format_row(row)
         try:
             with open(self._path, "a+b", buffering=0) as log:
                 end = log.seek(-1, os.SEEK_END) + 1

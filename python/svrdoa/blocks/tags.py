@@ -24,6 +24,7 @@ _VALUES = {
     "rx_rate": pmt.from_double,
     "rx_time": time_value,
     "phase_epoch": pmt.intern,
+    "overload": pmt.from_bool,
 }
 
 

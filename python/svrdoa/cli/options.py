@@ -85,7 +85,11 @@ map_method_option = click.option(
 )
 
 selection_options = together(
-    click.option("--offset", type=Hertz(positive=False), default=0, help="Of the channel."),
+    click.option(
+        "--offset",
+        type=Hertz(positive=False),
+        help="Of the channel.  [default: 0, or a radio is tuned to one side]",
+    ),
     click.option("--bandwidth", type=Hertz(), help="Of the channel.  [default: the whole band]"),
     click.option("--keep-dc", is_flag=True, help="For a steady carrier exactly at the centre."),
 )
@@ -97,6 +101,10 @@ channel_options = together(
     ),
     selection_options,
 )
+judging_options = together(
+    click.option("--squelch", type=Finite(), metavar="DB", help="The least SNR of a signal."),
+    click.option("--background", metavar="RECORDING", help="The band without the signal."),
+)
 method_option = click.option("--method", type=click.Choice(["svr-cfa", "music"]), default="svr-cfa")
 output_option = click.option("-o", "--output", type=FILE, help="Write the table to this file.")
 
@@ -104,6 +112,13 @@ output_option = click.option("-o", "--output", type=FILE, help="Write the table 
 def say(message: str) -> None:
     """Messages go to standard error, so that tables stay clean."""
     click.echo(message, err=True)
+
+
+def notices() -> Any:
+    """For a station, so that what it finds wrong is said here."""
+    from ..station.notices import Notices
+
+    return Notices(say)
 
 
 def has_display() -> bool:
@@ -189,5 +204,6 @@ finder_options = together(
     whereabouts_options,
     channel_options,
     calibration_options,
+    judging_options,
     method_option,
 )

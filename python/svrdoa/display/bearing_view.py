@@ -86,8 +86,9 @@ class BearingView(Panel):
         self._has_heading: bool | None = None
 
         self.headlines = [plain_label(colour, 15) for colour in COLOURS[: len(names)]]
-        self.status = plain_label()
-        for label in (*self.headlines, self.status):
+        self.status, self.warning, self._warning = plain_label(), plain_label("#ffb347"), ""
+        self.warning.setWordWrap(True)
+        for label in (*self.headlines, self.status, self.warning):
             self.column.addWidget(label)
         canvas = self.add_canvas()
         canvas.setMinimumSize(560, 400)
@@ -102,6 +103,8 @@ class BearingView(Panel):
 
     def add(self, message: Mapping[str, Any], series: int = 0) -> None:
         self._heard = now = time.monotonic()
+        if series == 0:
+            self._warning = str(message.get("warning", ""))
         readings = self._readings[series]
         if message.get("valid") and not (readings and now - readings[-1][0] < 1 / MOST_RATE):
             readings.append((now, *(message.get(name, math.nan) for name in FIELDS)))
@@ -133,6 +136,8 @@ class BearingView(Panel):
             self.compass.show_spectrum(
                 np.nan_to_num(sharpest, nan=-99), np.nan_to_num(latest["heading_deg"])
             )
+        self.warning.setText(self._warning)
+        self.warning.setVisible(bool(self._warning))
         self.status.setText(
             _about(latest)
             if live

@@ -37,7 +37,9 @@ def read_raw(paths: list[Path], datatype: str | None) -> Recording:
         for path in paths
     )
     count = min(part.path.stat().st_size // part.step_bytes for part in parts)
-    return Recording(str(paths[0]), len(parts), [Segment(0, count, parts)] if count else [])
+    return Recording(
+        str(paths[0]), len(parts), [Segment(0, count, parts)] if count else [], is_raw=True
+    )
 
 
 def read_frames(paths: list[Path]) -> Recording:
@@ -64,6 +66,7 @@ def read_frames(paths: list[Path]) -> Recording:
                     header.start_ns,
                     phase_epoch="kraken",
                     continues=last is not None and header.follows(last),
+                    overload=bool(header.overdrive),
                 )
             )
             last = header

@@ -11,6 +11,7 @@ from ..library.arrays.array import SPEED_OF_LIGHT, Array
 from .table_reader import Column, read_table
 
 LENGTHS = {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 1e-2, "mm": 1e-3}
+CHANNEL = ("channel", "ch", "chan", "channel_number", "rx", "port", "antenna", "ant", "element")
 FORMS = "uca:N:RADIUS, kraken:RADIUS, or a CSV file with the columns x,y, all in metres"
 
 
@@ -38,7 +39,7 @@ def read_array(path: str, wave_speed: float = SPEED_OF_LIGHT) -> Array:
             Column(("x", "x_position", "position_x", "pos_x"), LENGTHS),
             Column(("y", "y_position", "position_y", "pos_y"), LENGTHS),
             Column(("z",), LENGTHS, required=False),
-            Column(("channel",), required=False, text=True),
+            Column(CHANNEL, required=False, text=True),
         ],
     )
     points = np.column_stack([table["x"], table["y"], table.get("z", 0 * table["x"])])

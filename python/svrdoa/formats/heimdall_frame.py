@@ -12,7 +12,7 @@ DATA, DUMMY, CALIBRATION = 0, 1, 3
 MAX_CHANNELS, MAX_SAMPLES = 32, 8_388_608
 
 # Only the fields that are used; x skips the rest, and the C structure's padding.
-_LAYOUT = struct.Struct("<II20xI8xQ8xQI4xQ4xI12xI132xII4xI768xI")
+_LAYOUT = struct.Struct("<II20xI8xQ8xQI4xQ4xI12xII128xII4xI768xI")
 
 
 class Header(NamedTuple):
@@ -27,6 +27,7 @@ class Header(NamedTuple):
     end_ms: int
     index: int  # type: ignore[assignment]
     bits: int
+    overdrive: int  # a bit for each channel whose converter reached full scale
     aligned: int
     phased: int
     noise_on: int

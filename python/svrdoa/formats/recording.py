@@ -35,6 +35,7 @@ class Segment:
     heading: of +x, in degrees from north. place: latitude and longitude.
     phase_epoch: the receiver's name for a stretch in which its phases held.
     continues: it follows on from the segment before, which is merely stored apart.
+    overload: the radio flagged these samples as clipped.
     """
 
     sample: int
@@ -46,6 +47,7 @@ class Segment:
     place: tuple[float, float] | None = None
     phase_epoch: str | None = None
     continues: bool = False
+    overload: bool = False
 
     def without_first(self, skipped: int, sample_rate: float | None) -> Segment:
         """The samples after the first `skipped`."""
@@ -91,6 +93,8 @@ class Recording:
     channel_index: int | None = None
     track: np.ndarray | None = None
     stated_pose: Pose = field(default_factory=Pose)
+
+    is_raw: bool = False  # nothing in the files says what they hold
 
     @property
     def count(self) -> int:

@@ -72,6 +72,21 @@ class SigmfWriter:
         if not self.meta_path.parent.is_dir():
             raise FileNotFoundError(f"there is no folder {self.meta_path.parent}")
 
+    def set_track(
+        self, track: np.ndarray, place: tuple[float, float] | None, heading: float | None
+    ) -> None:
+        """Rows of seconds from the start, lat, lon and heading. A given value replaces theirs."""
+        stated = [None, *(place or (None, None)), heading]
+        self._header["krakensdr:track"] = [
+            [
+                fixed if fixed is not None else value
+                for value, fixed in zip(row, stated, strict=True)
+            ]
+            for row in track.tolist()
+        ]
+        extension = {"name": "krakensdr", "version": "1.0.0", "optional": True}
+        self._header["core:extensions"].append(extension)
+
     def start_capture(self, capture: Capture, lost: int = 0) -> None:
         """lost: the samples that are missing before it."""
         self._file = self._file or self.data_path.open("xb", buffering=0)

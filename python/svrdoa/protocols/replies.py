@@ -21,6 +21,7 @@ class Replies:
 
     def __init__(self, station: str, bearing: Mapping[str, Any]) -> None:
         self._station = printable(station)
+        self._warning = str(bearing.get("warning", ""))
         self._known = {
             name: value
             for name, value in bearing.items()
@@ -85,7 +86,7 @@ class Replies:
             "CONF": int(100 * self._confidence),
             "LATENCY": 0,
             "PROCESSING_TIME": 0,
-            "ADC_OVERDRIVE": 0,
+            "ADC_OVERDRIVE": int("overloaded" in self._warning),
             "NUM_CORRELATED_SOURCES": 0,
             "SNR_DB": f"{self._get('snr_db'):.1f}",
         }
@@ -96,6 +97,7 @@ class Replies:
 
         valid = "azimuth_deg" in self._known
         own: dict[str, Any] = {"station": self._station, "status": status, "valid": valid}
+        own["warning"] = self._warning
         own["age_s"] = round(now - self._get("time_s"), 3) if valid else None
         return json.dumps(own | {name: self._known.get(name) for name in JSON_NAMES}).encode()
 

@@ -51,7 +51,15 @@ class Heimdall:
             # With much decimation a frame takes many seconds.
             connection.settimeout(patience + min(2 * header.count / header.sample_rate, 60))
             last, rows = header, stored.reshape(header.channels, -1)
-            yield Chunk(rows, datatype, header.frequency, header.sample_rate, header.start_ns, lost)
+            yield Chunk(
+                rows,
+                datatype,
+                header.frequency,
+                header.sample_rate,
+                header.start_ns,
+                lost,
+                bool(header.overdrive),
+            )
 
     def apply(self, control: socket.socket, settings: Settings) -> None:
         # An unknown command would block the server for good, and a wrong gain is ignored.

@@ -27,6 +27,7 @@ class Chunk:
     sample_rate: float
     time_ns: int
     lost: int | None
+    overload: bool = False
 
     @property
     def count(self) -> int:

@@ -113,6 +113,7 @@ class SimulatedServer:
             round(1e3 * (time.time() + self._count / self._rate)),
             self._index,
             32,
+            0,
             not noise_on,
             not noise_on,
             noise_on,

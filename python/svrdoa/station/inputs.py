@@ -13,6 +13,7 @@ import numpy as np
 from ..blocks.recording_source import recording_source
 from ..formats.geometry import parse_array
 from ..formats.opening import open_recording
+from ..formats.plausibility import wrong_datatype
 from ..formats.recording import Recording
 from ..library.arrays.array import SPEED_OF_LIGHT, Array
 from ..library.models.model import Model
@@ -25,7 +26,7 @@ class Input:
 
     array: None only where it was not needed. frequency: of the first samples, in hertz.
     files: all that it reads. radio: its source block. duration: seconds to take from it.
-    heading, place: as the user gave them.
+    heading, place: as the user gave them. doubts: what the user should be warned of.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Input:
     duration: float | None = None
     heading: float | None = None
     place: tuple[float, float] | None = None
+    doubts: tuple[str, ...] = ()
 
     @property
     def layout(self) -> Model | Array:
@@ -122,6 +124,7 @@ def open_input(
     recording = open_recording(names, raw_datatype)
     if not recording.count:
         raise ValueError(f"{recording.name} holds no samples from the antennas")
+    doubts = _checked_datatype(recording, raw_datatype)
     files = [*names, *{part.path for s in recording.segments for part in s.parts}, array, model]
     recording = _with_frequency(_with_rate(recording, rate, duration), frequency, loaded)
     recording = replace(recording, stated_pose=Pose.of(place, heading))
@@ -142,7 +145,19 @@ def open_input(
         duration,
         heading,
         place,
+        doubts,
     )
+
+
+def _checked_datatype(recording: Recording, raw_datatype: str | None) -> tuple[str, ...]:
+    """Refuses a type that was only guessed or cannot be, and doubts one that was stated."""
+    if (wrong := wrong_datatype(recording)) is None:
+        return ()
+    absurd, seen = wrong
+    cure = "give the right --raw-datatype" if recording.is_raw else "correct its core:datatype"
+    if absurd or (recording.is_raw and not raw_datatype):
+        raise ValueError(f"{seen}: {cure}")
+    return (f"{seen}: if so, {cure}",)
 
 
 def _with_rate(recording: Recording, rate: float | None, duration: float | None) -> Recording:

@@ -17,12 +17,15 @@ from ..formats.sweep_table import SUFFIXES, read_sweep_table
 from ..library.angles import azimuth_error
 from ..library.arrays.array import Array
 from ..library.estimators.records import RECORD_DTYPE
+from ..library.kernels import kernel
 from ..library.learning.sweep import Sweep
 from ..library.models.model import Model
 from .inputs import Input, open_input
+from .notices import Notices
 from .settings import Settings
 from .station import Station
 
+SAME_SIGNAL = 20e3  # hertz that a transmitter may drift by during a sweep
 STEADY = 2.0  # degrees that the truth may move within one window
 #: In the channel's samples. Beyond it the channel filter's response is 30 dB down.
 FILTER_REACH = 6
@@ -57,25 +60,43 @@ def open_labelled(inputs: tuple[str, ...], **given: Any) -> list[Input]:
     return opened
 
 
-def in_turn(sources: list[Input], settings: Settings) -> Iterator[Station]:
+def in_turn(sources: list[Input], settings: Settings, notices: Notices) -> Iterator[Station]:
     """A station for each, to be run before the next is asked for.
 
     A calibration that the first one measures serves them all, since they have other directions.
     """
     for source in sources:
-        station = Station(source, settings)
+        station = Station(source, settings, notices=notices)
         yield station
         if settings.calibrate_from is not None:
             measured = station.calibrators[0].calibration
             settings = replace(settings, calibration=measured, calibrate_from=None)
 
 
-def sweep_of(sources: list[Input], settings: Settings) -> Sweep:
+def sweep_of(sources: list[Input], settings: Settings, notices: Notices) -> Sweep:
     """A covariance per label and frequency. Overlapping labels, two sources, are left out."""
-    rows = [row for station in in_turn(sources, settings) for row in _measure_labels(station)]
+    stations = in_turn(sources, settings, notices)
+    rows = [row for station in stations for row in _measure_labels(station)]
     if not rows:
         raise ValueError("no label marks a whole window of one source alone")
-    return Sweep(*map(np.array, zip(*rows, strict=True)))
+    matrices, azimuth, elevation, frequency, offset = map(np.array, zip(*rows, strict=True))
+    for tuning in [frequency == each for each in np.unique(frequency)]:
+        frequency[tuning] += _shared_offset(offset[tuning])
+    return Sweep(matrices, azimuth, elevation, frequency)
+
+
+def _shared_offset(offsets: np.ndarray) -> float:
+    """Of the signal that the labels of one tuning are about, from the centre."""
+    known = np.sort(offsets[np.isfinite(offsets)])
+    if 2 * len(known) < len(offsets):
+        return 0.0
+    typical = known[len(known) // 2]
+    if np.mean(np.abs(known - typical) > SAME_SIGNAL) > 0.2:
+        raise ValueError(
+            "the strongest signal has another frequency at some stops than at the others: "
+            "choose your transmitter with --offset and --bandwidth"
+        )
+    return float(typical)
 
 
 def _alone(labels: list[Label]) -> list[Label]:
@@ -86,8 +107,8 @@ def _alone(labels: list[Label]) -> list[Label]:
     return list(itertools.compress(ordered, after_others & (ends <= np.r_[starts[1:], np.inf])))
 
 
-def _measure_labels(station: Station) -> list[tuple[np.ndarray, float, float, float]]:
-    """The mean of the windows within each label, with its angles and its frequency."""
+def _measure_labels(station: Station) -> list[tuple[np.ndarray, float, float, float, float]]:
+    """The mean of each label's windows, with its angles, its tuning and its signal's offset."""
     labels = _alone(station.input.stored.labels)
     if not labels:
         return []
@@ -98,6 +119,8 @@ def _measure_labels(station: Station) -> list[tuple[np.ndarray, float, float, fl
     usual = np.median(ends - starts) / decimation
     sums: dict[tuple[int, float], Any] = defaultdict(int)
     counts: Counter[tuple[int, float]] = Counter()
+
+    offsets: dict[tuple[int, float], Counter[float]] = defaultdict(Counter)  # with their energies
 
     def receive(matrices: np.ndarray, windows: np.ndarray) -> None:
         owner = np.searchsorted(starts, windows["sample"], side="right") - 1
@@ -111,12 +134,21 @@ def _measure_labels(station: Station) -> list[tuple[np.ndarray, float, float, fl
             own, key = matrices[used & (owner == index)], (index, windows["frequency"][0])
             sums[key] += own.sum(axis=0, dtype=complex)
             counts[key] += len(own)
+            offsets[key][np.nan_to_num(windows["offset"][0], nan=np.inf)] += np.abs(own).sum()
+        if windows["clipped"][0]:
+            station.notices.tell("Warning", kernel.describe_faults(kernel.clipped, 0))
 
     # Windows much shorter than a label lose little at its ends.
     station.collect(station.settings.snapshots or int(np.clip(usual / 16, 1, 1024)), receive)
     station.run()
     return [
-        (total / counts[index, hertz], labels[index].azimuth, labels[index].elevation or 0.0, hertz)
+        (
+            total / counts[index, hertz],
+            labels[index].azimuth,
+            labels[index].elevation or 0.0,
+            hertz,
+            offsets[index, hertz].most_common(1)[0][0],
+        )
         for (index, hertz), total in sums.items()
     ]
 

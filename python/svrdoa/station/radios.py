@@ -8,10 +8,16 @@ from typing import Any
 
 from ..blocks.kraken_source import kraken_source
 from ..blocks.usrp_source import usrp_source
+from ..radios.kraken import SAMPLE_RATE
 
 #: With --duration, a radio has this many seconds more to make up for calibrations and silences.
 GRACE = 5.0
 USRP_RATE = 1e6
+
+
+def usual_rate(address: str) -> float:
+    """The sample rate to expect of a radio that is not yet open."""
+    return USRP_RATE if address.startswith("uhd://") else SAMPLE_RATE
 
 
 def open_radio(

@@ -12,10 +12,11 @@ from ..library.arrays.calibration import Calibration
 class Settings:
     """The command's options of the same names.
 
+    offset: None is 0, except that `open_tuned` then chooses one for a radio.
     calibrate_from: the azimuth of a source to calibrate on, in the first samples.
     """
 
-    offset: float = 0.0
+    offset: float | None = None
     bandwidth: float | None = None
     snapshots: int | None = None
     overlap: int = 0
@@ -23,6 +24,8 @@ class Settings:
     calibration: Calibration | Path | None = None
     repeatable: bool = False
     calibrate_from: float | None = None
+    squelch: float | None = None
+    background: Path | str | None = None
 
     def __post_init__(self) -> None:
         if self.calibration and self.calibrate_from is not None:

@@ -13,6 +13,7 @@ import numpy as np
 from gnuradio import blocks, gr
 
 from ..blocks.band_scanner import band_scanner
+from ..blocks.chain import UNCHECKED, is_unchecked
 from ..blocks.channel_selector import SETTLING, channel_selector
 from ..blocks.covariances import covariance_estimator
 from ..blocks.direction_finder import direction_finder
@@ -20,6 +21,8 @@ from ..blocks.geotagger import geotagger
 from ..blocks.messages import message_block
 from ..blocks.phase_calibrator import phase_calibrator
 from ..blocks.record_sink import matrix_sink, record_sink
+from ..formats.opening import open_recording
+from ..formats.recording import Recording
 from ..library.arrays.array import Array
 from ..library.arrays.calibration import LEAST_SAMPLES
 from ..library.estimators.records import record_columns
@@ -28,6 +31,7 @@ from ..library.models.model import Model
 from . import changes
 from .flowgraph import Flowgraph
 from .inputs import Input
+from .notices import OTHER_SIGNALS, Notices
 from .settings import Settings
 
 CALIBRATION_SAMPLES = 1 << 16
@@ -54,6 +58,7 @@ class Station(Flowgraph):
     """Builds the chains that work on one input. `state` and `apply` may be called while it runs.
 
     gpsd, name: for the `geotagger` that `geotag` puts after each chain.
+    notices: is told of the receiver's faults.
     """
 
     def __init__(
@@ -65,9 +70,13 @@ class Station(Flowgraph):
         loop: bool = False,
         gpsd: str | None = None,
         name: str = "",
+        notices: Notices | None = None,
     ) -> None:
         super().__init__(source, live, loop)
         self.settings = settings or Settings()
+        self.notices = notices or Notices()
+        self.notices.tell("Warning", source.doubts)
+        self._background = self._open_background()
         if self.settings.bandwidth:
             source.rate_for("--bandwidth")
         self.finders: list[direction_finder] = []
@@ -93,7 +102,7 @@ class Station(Flowgraph):
         settings, layout = self.settings, layout or self.input.layout
         by_geometry = method == "music" and isinstance(layout, Array)
         finder = direction_finder(
-            layout if by_geometry else self._model(layout, settings.offset),
+            layout if by_geometry else self._model(layout, settings.offset or 0),
             settings.snapshots,
             method=method,
             frequency=self.input.frequency if by_geometry else None,
@@ -101,9 +110,12 @@ class Station(Flowgraph):
             calibration=self._calibrator(),
             records=receive is not None,
             spectrum=spectrum,
+            squelch=settings.squelch,
+            logs_faults=False,
+            background=self._background,
             **self._selection(),
         )
-        self.attach(finder)
+        self._watch(finder, layout)
         if receive:
             self.connect(finder, record_sink(receive))
         self.finders.append(finder)
@@ -119,9 +131,40 @@ class Station(Flowgraph):
             self._settling,
             remove_dc=not self.settings.keep_dc,
             calibration=self._calibrator(),
+            squelch=self.settings.squelch,
+            logs_faults=False,
+            background=self._background,
         )
-        self.attach(self.scanner)
+        self._watch(self.scanner, self.input.layout)
         return self.scanner
+
+    def _watch(self, chain: direction_finder | band_scanner, layout: Model | Array) -> None:
+        self.notices.tell("Note", [UNCHECKED] * is_unchecked(layout, chain.calibrator))
+        self.attach(chain)
+
+    def _open_background(self) -> Recording | None:
+        if not self.settings.background:
+            return None
+        quiet, source = open_recording(self.settings.background), self.input
+        if quiet.channels != source.channels:
+            raise ValueError(f"the background has {quiet.channels} channels, not {source.channels}")
+        made_at = quiet.segments[0].frequency if quiet.count else None
+        if made_at and abs(made_at - source.frequency) > 1e3:
+            raise ValueError(
+                f"the background is for {made_at / 1e6:.9g} MHz, and {source.name} is at "
+                f"{source.frequency / 1e6:.9g} MHz"
+            )
+        return quiet
+
+    def faults(self) -> list[str]:
+        """A sentence for each fault of the receiver so far."""
+        chains = [*self.finders, *filter(None, [self.scanner])]
+        return list(dict.fromkeys(fault for chain in chains for fault in chain.faults()))
+
+    def _tell_notices(self) -> None:
+        self.notices.tell("Warning", self.faults())
+        others = any(each.estimator.heard_others() for each in self.finders)
+        self.notices.tell("Note", [OTHER_SIGNALS] * (others and not self.faults()))
 
     def geotag(self, chain: direction_finder | band_scanner) -> geotagger:
         """Add a `geotagger`, whose `doa` port has the chain's messages with the station's pose."""
@@ -134,11 +177,13 @@ class Station(Flowgraph):
 
     def collect(self, snapshots: int, receive: Callable[[np.ndarray, np.ndarray], object]) -> None:
         """Hand `receive` the channel's covariances, as a `matrix_sink` does."""
-        matrices = covariance_estimator(self.input.channels, snapshots)
+        matrices = covariance_estimator(self.input.channels, snapshots, isolate=True)
         self.connect(self._corrected(), matrices, self.input.channels)
         self.connect(matrices, matrix_sink(self.input.channels, receive))
 
-    def calibrate(self, samples: int, azimuth: float | None, elevation: float) -> phase_calibrator:
+    def calibrate(
+        self, samples: int, azimuth: float | None, elevation: float, splitter: bool = False
+    ) -> phase_calibrator:
         """Add a calibrator that measures the channel, after any calibration of the settings."""
         channels = self.input.channels
         calibrator = phase_calibrator(
@@ -147,6 +192,7 @@ class Station(Flowgraph):
             azimuth=azimuth,
             elevation=elevation,
             samples=self._at_most(samples),
+            splitter=splitter,
         )
         self.connect(self._corrected(), calibrator, channels)
         self.connect(calibrator, blocks.null_sink(gr.sizeof_gr_complex), channels)
@@ -162,7 +208,7 @@ class Station(Flowgraph):
     def _selection(self) -> dict[str, Any]:
         # The frequency is left to the tags: a radio's first samples may be from before its tuning.
         return {
-            "offset": self.settings.offset,
+            "offset": self.settings.offset or 0.0,
             "bandwidth": self.settings.bandwidth,
             "sample_rate": self.input.sample_rate,
             "settling": self._settling,
@@ -177,8 +223,14 @@ class Station(Flowgraph):
         return calibrator or selector
 
     def _model(self, layout: Model | Array, offset: float) -> Model:
-        """For the input's centre, though it need work only at the offset."""
-        centre = self.input.frequency
+        """For the input's centre, though it need work only where the signal is."""
+        centre, reach = self.input.frequency, (self.input.sample_rate or 0) / 2
+        if (
+            isinstance(layout, Model)
+            and abs(layout.frequency - centre) < reach
+            and not self.settings.bandwidth
+        ):
+            return layout
         model = train(layout, centre + offset) if isinstance(layout, Array) else layout
         return replace(model, frequency=centre)
 
@@ -209,7 +261,13 @@ class Station(Flowgraph):
 
     def run(self, until: Callable[[], object] = lambda: False, pause: float = 0.1) -> bool:
         """As `Flowgraph.run`. A calibration that does not hold at the end is an error."""
-        finished = super().run(until, pause)
+
+        def tell_and_ask() -> object:
+            self._tell_notices()
+            return until()
+
+        finished = super().run(tell_and_ask, pause)
+        self._tell_notices()
         if finished:
             self.check_calibration()
         return finished
@@ -235,6 +293,7 @@ class Station(Flowgraph):
         return {
             "input": self.input.name,
             "calibration": self._uncalibrated() or ("calibrated" if self.calibrators else None),
+            "warnings": self.faults(),
             "frequency_hz": self._centre(),
             "sample_rate_hz": self.input.sample_rate,
             "gain_db": self.source.gain() if hasattr(self.source, "gain") else None,

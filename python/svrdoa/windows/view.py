@@ -22,7 +22,7 @@ def open_view(station: Station, method: str = "svr-cfa") -> Window:
     waterfall = waterfall_display(
         bandwidth=settings.bandwidth or CLICKED_BANDWIDTH, heading=heading
     )
-    waterfall.widget.show_channel(settings.offset, settings.bandwidth)
+    waterfall.widget.show_channel(settings.offset or 0.0, settings.bandwidth)
     station.connect(station.scan(), waterfall, ports=2)
     station.send(waterfall, finder, "retune", "retune")
     return Window(f"svrdoa: {station.input.name}", [display.widget, waterfall.widget], [680, 640])

@@ -3,6 +3,7 @@
 
 #include <gnuradio/svrdoa/api.h>
 #include <array>
+#include <cmath>
 #include <complex>
 #include <vector>
 
@@ -32,6 +33,12 @@ struct learned_response {
     std::vector<cfloat> pattern;  //!< N x (2 harmonics + 1) degrees
 };
 
+//! What an array receives without the signal: its noise and its steady spurs.
+struct background {
+    std::vector<cfloat> covariance; //!< N x N, or empty for white noise
+    double snapshots = INFINITY;    //!< the independent samples that it was measured on
+};
+
 //! A flat array: where its elements are, and what was learned about them.
 class SVRDOA_API array_model
 {
@@ -59,6 +66,10 @@ public:
     //! Degrees of azimuth error that no amount of signal removes.
     void set_error_floor(double degrees);
 
+    //! The estimators then whiten each matrix by it, and the response too.
+    void set_background(const background& quiet);
+    const background& quiet() const { return d_background; }
+
     int elements() const { return static_cast<int>(d_positions.size()); }
     const std::vector<point>& centred_positions() const { return d_positions; }
     double wave_speed() const { return d_wave_speed; }
@@ -81,6 +92,7 @@ private:
     int d_degrees = 0;
     double d_lowest = 0;
     double d_highest = 0;
+    background d_background;
 };
 
 } // namespace gr::svrdoa::kernel

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gnuradio/svrdoa/kernel/bin_background.h>
+#include <gnuradio/svrdoa/kernel/multiple_music.h>
 #include <gnuradio/svrdoa/kernel/record.h>
 #include <gnuradio/svrdoa/kernel/svr_cfa.h>
 #include <map>
@@ -14,6 +16,8 @@ namespace gr::svrdoa::kernel
 //! powers)^2 / sum of the squares.
 constexpr double tone_width = 2.76;
 
+struct sighting;
+
 //! SVR-CFA for the bins of one tuning, each at its own wavelength.
 class SVRDOA_API band_estimator
 {
@@ -26,17 +30,24 @@ public:
                    size_t bins,
                    double snapshots);
 
+    //! \param quiet bins x N x N, or empty for none
+    void set_background(const background& quiet);
+
     /*!
      * \brief Reads bins x N x N, and appends a record per signal, the strongest first.
      *
      * A signal is a run of bins that point the same way, and its direction comes from the
-     * sum of their matrices. Its power is without the noise. A window that has none gives
-     * one record that is not valid.
+     * sum of their matrices. Its power is without the noise. Two that share their bins
+     * get a record each, and what the receiver made of stronger ones gets none. A window
+     * that has none gives one record that is not valid.
      *
-     * \param blank the window's times and samples
+     * \param blank the window's times, samples and notices
+     * \param squelch the least SNR of a signal within its own bins, in dB
      */
-    void
-    estimate_window(const cfloat* matrices, record blank, std::vector<record>& records);
+    void estimate_window(const cfloat* matrices,
+                         record blank,
+                         float squelch,
+                         std::vector<record>& records);
 
     //! The last window's. A bin without a signal may have only its power.
     const std::vector<estimate>& bins() const { return d_found; }
@@ -68,11 +79,15 @@ private:
 
     void estimate_bins(const cfloat* matrices);
     estimate estimate_at(double bin, const cfloat* matrix, double independent_bins);
+    std::vector<estimate> separate(const sighting& seen,
+                                   const estimate& joint,
+                                   const std::vector<sighting>& all);
     double frequency_of(double bin) const
     {
         return d_centre + (bin - d_found.size() / 2.0) * d_spacing;
     }
 
+    array_model d_array;
     svr_cfa d_model;
     double d_centre, d_spacing, d_snapshots;
     size_t d_width;
@@ -80,6 +95,8 @@ private:
     std::vector<float> d_wavelengths; //!< each bin's, over that of its stretch
     std::vector<estimate> d_found;
     candidates d_candidates;
+    std::optional<bin_background> d_background;
+    std::map<size_t, multiple_music> d_separators; //!< by the first of some bins
     std::string d_obstacle;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 
 namespace gr::svrdoa::kernel
 {
@@ -28,10 +29,19 @@ struct estimate {
     bool valid;         //!< there was a signal
     bool has_azimuth;   //!< valid, and not overhead
     bool certain;       //!< valid even as the best of millions of windows
+    bool misfit;        //!< a strong signal that is alone, and yet does not fit the array
+    uint64_t deaf;      //!< bit n: element n hears none of a strong signal; up to three
 };
 
 constexpr estimate no_estimate = {
-    NAN, NAN, NAN, NAN, NAN, NAN, 0, {NAN, NAN, NAN}, false, false, false};
+    NAN, NAN, NAN, NAN, NAN, NAN, 0, {NAN, NAN, NAN}, false, false, false, false, 0};
+
+//! Takes a signal that is weaker than this for none.
+inline void squelch(estimate& found, float least_snr_db)
+{
+    if (found.snr_db < least_snr_db)
+        found.valid = found.has_azimuth = found.certain = false;
+}
 
 //! The angles as streams, messages and tables show them: NaN where there is none.
 inline float shown_azimuth(const estimate& found)

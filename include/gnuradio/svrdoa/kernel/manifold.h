@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/svrdoa/kernel/array_model.h>
+#include <gnuradio/svrdoa/kernel/whitener.h>
 
 namespace gr::svrdoa::kernel
 {
@@ -18,6 +18,10 @@ struct SVRDOA_API manifold {
     //! Writes count x N responses, with the phase reference at the array's centre.
     void respond(const float* u, const float* v, size_t count, cfloat* responses) const;
 
+    //! Matrices as the response expects them. A copy lasts until this thread asks again.
+    const cfloat* whitened(const cfloat* matrices, size_t count) const;
+
+    //! Whether the response is anything but the ideal one.
     bool learned() const { return !coupling.empty(); }
     int basis_size() const { return (2 * harmonics + 1) * degrees; }
 
@@ -27,7 +31,10 @@ struct SVRDOA_API manifold {
     int harmonics;
     int degrees;
     std::vector<cfloat> coupling,
-        pattern; //!< as learned_response, with its phase applied
+        pattern;        //!< as learned_response, with its phase applied
+    whitener whitening; //!< of a background; it is part of the response
+    //! Of an ideal, evenly spaced ring: exp(j m angle[n]), for m from 1 to (N - 1) / 2.
+    std::vector<cfloat> ring_modes;
 };
 
 /*!

@@ -20,10 +20,14 @@ struct record {
     double time = NAN;
     double first_time = NAN, last_time = NAN;
     double frequency = NAN, bandwidth = NAN;
+    double centre = NAN;        //!< of the stream that it was found in
     uint64_t sample = 0;        //!< the first, as the receiver counts them
     uint64_t middle_sample = 0; //!< the one at which the direction holds
     uint64_t snapshots = 0;     //!< independent ones per window
     uint64_t windows = 0;       //!< those that held the signal
+    uint64_t deaf = 0;          //!< bit n: channel n has long heard nothing
+    uint32_t notices = 0;       //!< the bits of kernel::notice
+    uint32_t hops = 1;          //!< the frequencies that it hops among
     uint32_t track = 0;         //!< numbered from 1; 0 before tracking
     uint32_t source = 0;        //!< its rank in the window or the report, from 0
     uint32_t sources = 1;       //!< the records in the window or the report

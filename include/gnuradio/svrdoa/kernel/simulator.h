@@ -11,13 +11,14 @@ constexpr int max_emitters = 64;
 
 //! One simulated source, in the far field.
 struct emitter {
-    double azimuth = 0;        //!< degrees
-    double elevation = 0;      //!< degrees
-    double snr_db = 20;        //!< per element; minus infinity silences it
-    bool tone = false;         //!< a tone, or else white Gaussian noise
-    double tone_offset = 0;    //!< cycles per sample
-    double azimuth_rate = 0;   //!< degrees per sample
-    double elevation_rate = 0; //!< degrees per sample; it turns back at 0 and 90
+    double azimuth = 0;         //!< degrees
+    double elevation = 0;       //!< degrees
+    double snr_db = 20;         //!< per element; minus infinity silences it
+    bool tone = false;          //!< a tone, or else white Gaussian noise
+    double tone_offset = 0;     //!< cycles per sample
+    double frequency_ratio = 1; //!< its frequency over the one that the response is for
+    double azimuth_rate = 0;    //!< degrees per sample
+    double elevation_rate = 0;  //!< degrees per sample; it turns back at 0 and 90
 };
 
 /*!

@@ -27,7 +27,8 @@ enum feature_field {
     feature_snr_db,
     feature_power_db,
     feature_fit,
-    detection_level, //!< 0 no signal, 1 valid, 2 certain
+    detection_level,  //!< 0 no signal, 1 valid, 2 certain
+    feature_symptoms, //!< estimate::misfit and estimate::deaf, packed
     feature_fields
 };
 

@@ -7,12 +7,16 @@
 namespace gr::svrdoa::kernel
 {
 
+class summary;
+
 /*!
  * \brief Groups records by frequency and direction into tracks, and reports on them.
  *
  * A record joins the nearest track that overlaps it in frequency and agrees with it in
  * direction, or else starts one. Records that have a heading are compared as compass
  * bearings, so a turn of the array does not start a track.
+ *
+ * On a band, frequencies from one direction that take turns are reported as one emitter.
  *
  * At the end of each interval it reports every track that was heard in it more often than
  * false alarms would explain, the one with the most information first. If there is none,
@@ -57,12 +61,14 @@ private:
     void assign(const record& each);
     bool beyond_chance(const track& heard) const;
     void forget();
+    std::vector<std::pair<double, record>> sum_up(std::vector<const track*> chosen,
+                                                  summary track::* part) const;
 
     double d_interval, d_memory;
     std::vector<track> d_tracks;
     uint32_t d_last_number = 0;
     uint64_t d_windows = 0, d_interval_windows = 0;
-    record d_first; //!< of the interval
+    record d_first; //!< of the interval, but with the notices of all its records
     double d_window_start = NAN, d_origin = NAN, d_due = NAN, d_reported = NAN;
     float d_heading = NAN;
     std::complex<float> d_forward = 1;

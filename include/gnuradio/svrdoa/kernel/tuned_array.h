@@ -24,6 +24,7 @@ public:
     const manifold& response() const { return d_response; }
     const beam_grid& beams() const { return *d_beams; }
     float error_floor() const { return d_error_floor; }
+    double background_snapshots() const { return d_background_snapshots; }
 
     /*!
      * \brief The share of the power that noise alone puts in the best beam.
@@ -36,6 +37,7 @@ private:
     manifold d_response;
     std::shared_ptr<const beam_grid> d_beams;
     float d_error_floor;
+    double d_background_snapshots;
 };
 
 //! A window's length, with the detection thresholds that follow from it.
@@ -43,7 +45,7 @@ struct SVRDOA_API window {
     //! \param snapshots the number of independent samples in each matrix, 1 or more
     window(const tuned_array& array, double snapshots);
 
-    float snapshots;
+    float snapshots; //!< fewer, where a background's own error adds to theirs
     float valid_share;
     float certain_share;
 };

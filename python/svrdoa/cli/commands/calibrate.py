@@ -20,6 +20,7 @@ from .. import options
     type=float,
     help="Of the source.  [default: it is on a splitter]",
 )
+@click.option("--splitter", is_flag=True, help="It is on one, even if it looks like a wave.")
 @click.option("--elevation", type=click.FloatRange(0, 90), default=0.0, help="Of the source.")
 @click.option("--samples", type=click.IntRange(512, 1 << 22), default=1 << 18, help="At most.")
 @click.option(
@@ -27,7 +28,12 @@ from .. import options
 )
 @click.option("-o", "--output", type=options.FILE, default="calibration.json")
 def calibrate(
-    azimuth: float | None, elevation: float, samples: int, output: Path, **given: Any
+    azimuth: float | None,
+    splitter: bool,
+    elevation: float,
+    samples: int,
+    output: Path,
+    **given: Any,
 ) -> None:
     """Measure each channel's gain, phase and delay, and save them for --calibration.
 
@@ -35,18 +41,19 @@ def calibrate(
     or with one source at a known --azimuth. With --calibration, it measures and prints what that
     one leaves uncorrected, and saves the two together.
     """
-    from ...station.inputs import open_input
     from ...station.station import Station
+    from ...station.tuning import open_tuned
 
-    settings = options.pop_settings(given)
-    source = open_input(**given)
+    if splitter and azimuth is not None:
+        raise click.UsageError("give --azimuth or --splitter, not both")
+    source, settings = open_tuned(options.pop_settings(given), given)
     options.protect(output, source.files)
     if azimuth is not None and source.array is None:
         raise ValueError("--azimuth needs to know where the elements are: give --array")
-    station = Station(source, settings)
+    station = Station(source, settings, notices=options.notices())
     if settings.snapshots:
         samples = min(round(settings.snapshots * station.decimation()), 1 << 22)
-    calibrator = station.calibrate(samples, azimuth, elevation)
+    calibrator = station.calibrate(samples, azimuth, elevation, splitter)
     station.run(until=lambda: calibrator.status() != "calibrating")
     station.check_calibration()
     found = calibrator.calibration
@@ -57,4 +64,9 @@ def calibrate(
     click.echo("channel,gain_db,phase_deg,delay_samples")
     for channel, row in enumerate(zip(found.gain_db, found.phase_deg, found.delay, strict=True)):
         click.echo("{},{:.3f},{:.2f},{:.4f}".format(channel, *row))
+    if azimuth is None and not splitter:
+        options.say(
+            "This assumes a splitter. The samples cannot prove that, and if the signal came off "
+            "the air, every bearing will be wrong: then give its --azimuth"
+        )
     options.say(f"Saved {output}, for {(found.frequency or source.frequency) / 1e6:.9g} MHz")

@@ -22,14 +22,13 @@ def estimate(method: str, output: Path | None, **given: Any) -> None:
     valid is 0 and the angles are empty.
     """
     from ...formats.estimate_table import EstimateTable
-    from ...station.inputs import open_input
     from ...station.station import Station
+    from ...station.tuning import open_tuned
 
-    settings = options.pop_settings(given)
-    source = open_input(**given)
+    source, settings = open_tuned(options.pop_settings(given), given)
     options.protect(output, [*source.files, settings.calibration])
 
-    station = Station(source, settings)
+    station = Station(source, settings, notices=options.notices())
     station.find(method, receive=lambda records: table.write(records))
     with options.table_file(output, live=source.recording is None) as file:
         table = EstimateTable(file, source.poses())

@@ -25,6 +25,7 @@ MOST_PLOTTED = 20_000
 @options.input_options
 @options.channel_options
 @options.calibration_options
+@options.judging_options
 @click.option(
     "--plot", type=options.FILE, default="svrdoa-evaluate.png", help="The picture's file."
 )
@@ -50,7 +51,7 @@ def evaluate(plot: Path, output: Path | None, **given: Any) -> None:
 
     records: dict[tuple[str, str], list[np.ndarray]] = {}
     truths = []
-    for station in in_turn(sources, settings):
+    for station in in_turn(sources, settings, options.notices()):
         source = station.input
         learned = {source.model.kind: source.model} if source.model else {}
         own = records_by_method(station, {"ideal": source.array or source.layout} | learned)

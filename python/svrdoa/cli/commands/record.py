@@ -29,18 +29,17 @@ def record(output: Path, datatype: str, **given: Any) -> None:
 
     SigmfWriter(output, 1, datatype=datatype)  # refuses a bad name before the radio is touched
     source = open_input(**given)
-    heading, place = source.heading, source.place
-    if source.recording:
-        first = source.recording.segments[0]
-        heading, place = first.heading if heading is None else heading, place or first.place
     sink = recording_sink(
         output,
         source.array or source.channels,
         source.sample_rate,
         datatype=datatype,
-        heading=heading,
-        place=place,
+        heading=source.heading,
+        place=source.place,
+        poses=source.poses() if source.recording else None,
     )
+    if source.recording and source.recording.track is not None:
+        sink.writer.set_track(source.recording.track, source.place, source.heading)
     graph = Flowgraph(source)
     graph.attach(sink)
     run(graph, progress=True)

@@ -17,13 +17,14 @@ from ..running import run
 @click.option("--bins", default=1024, help="Of the transform: a power of two.")
 @click.option("--snapshots", default=64, help="Transforms per window.")
 @options.calibration_options
+@options.judging_options
 @click.option("--plot", type=options.FILE, help="Draw the spectrum and the waterfall in this file.")
 @options.output_option
 def scan(bins: int, snapshots: int, plot: Path | None, output: Path | None, **given: Any) -> None:
     """Print every emitter in the band with its direction, as CSV.
 
     INPUT is as for `svrdoa estimate`; a radio is scanned until --duration or Ctrl-C. An emitter
-    that hops has a row for each of its frequencies.
+    that hops has one row, whose bandwidth spans its frequencies.
     """
     from ...blocks.waterfall_sink import waterfall_sink
     from ...formats.estimate_table import EstimateTable
@@ -40,7 +41,7 @@ def scan(bins: int, snapshots: int, plot: Path | None, output: Path | None, **gi
         if source.recording.longest_run < bins * snapshots:
             raise ValueError(f"{source.name} has too few samples in a row for a scan: lower --bins")
 
-    station = Station(source, settings)
+    station = Station(source, settings, notices=options.notices())
     scanner = station.scan(bins, snapshots)
     waterfall = waterfall_sink(bins) if plot else None
     if waterfall:
@@ -49,7 +50,7 @@ def scan(bins: int, snapshots: int, plot: Path | None, output: Path | None, **gi
 
     emitters = scanner.emitters()
     with options.table_file(output) as file:
-        EstimateTable(file, source.poses(), ["bandwidth_hz", "last_time_s"]).write(emitters)
+        EstimateTable(file, source.poses(), ["bandwidth_hz", "last_time_s", "hops"]).write(emitters)
     options.say(f"{len(emitters)} emitters")
     if plot and waterfall:
         from ...plots.figures import plot_scan

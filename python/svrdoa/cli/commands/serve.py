@@ -43,17 +43,19 @@ def serve(
     """
     from ...blocks.bearing_server import bearing_server
     from ...blocks.survey_sink import survey_sink
-    from ...station.inputs import open_input
     from ...station.station import Station
+    from ...station.tuning import open_tuned
 
     settings = options.pop_settings(given)
     # First of all, so that clients get whole replies while a radio is still calibrating.
     with contextlib.closing(bearing_server(port, name, host)) as server:
         _announce(server.web)
-        source = open_input(**given)
+        source, settings = open_tuned(settings, given)
         if not (gpsd or source.poses().known.heading_deg):
             options.say("There is no --heading or --gpsd, so angles are from the array's +x axis")
-        station = Station(source, settings, live=True, loop=loop, gpsd=gpsd, name=name)
+        station = Station(
+            source, settings, live=True, loop=loop, gpsd=gpsd, name=name, notices=options.notices()
+        )
         tagger = station.geotag(station.find(method))
         station.send(tagger, server)
         if log:

@@ -38,11 +38,12 @@ def train(
     if inputs:
         sources = open_labelled(inputs, model=None, **given)
         array: Any = sources[0].layout
-        frequency, sweep = sources[0].frequency, sweep_of(sources, settings)
+        sweep: Any = sweep_of(sources, settings, options.notices())
+        frequency = float(sweep.frequency[0])
         read = [file for source in sources for file in source.files]
     elif given["array"] and given["frequency"]:
         array = parse_array(given["array"], given["wave_speed"] or SPEED_OF_LIGHT)
-        frequency, sweep, read = given["frequency"], None, [given["array"]]
+        frequency, sweep, read = given["frequency"] + (settings.offset or 0), None, [given["array"]]
     else:
         raise click.UsageError("give an INPUT, or --array and --frequency for the ideal model")
     read.append(settings.calibration)
@@ -53,7 +54,7 @@ def train(
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", training.SweepWarning)
-        model = training.train(array, frequency + settings.offset, sweep, solver=solver)
+        model = training.train(array, frequency, sweep, solver=solver)
     model.save(output)
     if (report := model.report) is not None:
         from ...plots.figures import plot_training

@@ -19,10 +19,10 @@ def view(method: str, gpsd: str | None, **given: Any) -> None:
     INPUT is as for `svrdoa estimate`; a recording plays in real time, again and again.
     """
     options.require_display("svrdoa view", "svrdoa estimate prints a table instead")
-    from ...station.inputs import open_input
     from ...station.station import Station
+    from ...station.tuning import open_tuned
     from ...windows.view import open_view
 
-    settings = options.pop_settings(given)
-    station = Station(open_input(**given), settings, live=True, loop=True, gpsd=gpsd)
+    source, settings = open_tuned(options.pop_settings(given), given)
+    station = Station(source, settings, live=True, loop=True, gpsd=gpsd, notices=options.notices())
     run(station, window=open_view(station, method))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import kernels
 from ..angles import azimuth_error
+from ..estimators.music import Music
 from ..stored import Document, FileFormat, numbers
 from .array import Array
 
@@ -49,11 +50,13 @@ class Calibration:
         elevation: float = 0.0,
         phase_epoch: str = "",
         remove_dc: bool = True,
+        splitter: bool = False,
     ) -> Calibration:
         """From (N, count) samples of a splitter, or of one source at `azimuth` from `array`.
 
         Delays need a signal with some bandwidth; a tone leaves them at 0.
         remove_dc: false for samples that have been through a `channel_selector`.
+        splitter: trust that it is one, even if the phases are those of a wave on `array`.
         """
         channels = np.asarray(samples, dtype=np.complex64)
         if channels.ndim != 2 or len(channels) < 2 or channels.shape[1] < LEAST_SAMPLES:
@@ -72,8 +75,26 @@ class Calibration:
                 )
             response = array.response(frequency + centre * (sample_rate or 0), azimuth, elevation)
             gains = gains * response[0] / response
+        elif array is not None and frequency is not None and not splitter:
+            _refuse_a_plane_wave(gains, array, frequency + centre * (sample_rate or 0))
         gain_db, phase_deg = 20 * np.log10(np.abs(gains)), np.angle(gains, deg=True)
         return cls(gain_db, phase_deg, delay, frequency, sample_rate, phase_epoch)
+
+    def correct(self, samples: np.ndarray, sample_rate: float | None = None) -> np.ndarray:
+        """(N, count) samples without these errors. A delay wraps round their ends."""
+        from scipy import fft
+
+        if len(samples) != len(self.gain_db):
+            raise ValueError(
+                f"the calibration has {len(self.gain_db)} channels, not {len(samples)}"
+            )
+        scale = sample_rate / self.sample_rate if sample_rate and self.sample_rate else 1
+        cycles = scale * fft.fftfreq(samples.shape[1])
+        rows = [
+            fft.ifft(fft.fft(row) * np.exp(2j * np.pi * cycles * delay)) / gain
+            for row, gain, delay in zip(samples, self.gains, self.delay, strict=True)
+        ]
+        return np.array(rows, np.complex64)
 
     def at_receiver(self, offset: float, decimation: float) -> Calibration:
         """One that was measured in a channel, as it is at the receiver's centre and rate."""
@@ -104,6 +125,22 @@ class Calibration:
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Calibration:
         return _FILE.read(path)
+
+
+def _refuse_a_plane_wave(gains: np.ndarray, array: Array, frequency: float) -> None:
+    """A signal off the air, if taken for a splitter's, would turn every later bearing."""
+    phasors = np.exp(1j * np.angle(gains))
+    try:
+        finder = Music(array, frequency)
+    except ValueError:
+        return  # the array cannot tell directions apart here
+    found = finder.estimate(np.outer(phasors, phasors.conj()) + 1e-3 * np.eye(len(gains)), 1e6)
+    unequal = 1 - abs(phasors.mean()) ** 2
+    if found.fit > 0.97 and found.elevation < 60 and unequal > max(0.05, 5 * (1 - found.fit)):
+        raise ValueError(
+            f"the signal seems to come off the air, from near azimuth {found.azimuth:.0f}, and not "
+            "through a splitter: give its true --azimuth, or --splitter if it is on one"
+        )
 
 
 def _gains_and_delays(channels: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

@@ -17,7 +17,7 @@ class _Field:
         values = estimates.records[self._name]
         if values.ndim:
             return values
-        return values[()] if values.dtype == bool else np.float64(values)
+        return np.float64(values) if values.dtype.kind == "f" else values[()]
 
 
 class Estimates:
@@ -30,6 +30,7 @@ class Estimates:
     direction: the unit vector (x, y, z) towards the source, along a last axis.
     valid: there was a signal.
     has_azimuth: valid, and not so near overhead that any azimuth would do.
+    deaf: bit n is set if element n heard none of a strong signal, and was left out.
     """
 
     __slots__ = ("records",)
@@ -44,6 +45,7 @@ class Estimates:
     direction = _Field()
     valid = _Field()
     has_azimuth = _Field()
+    deaf = _Field()
 
     def __init__(self, records: np.ndarray) -> None:
         self.records = records

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..angles import direction_cosines
 from ..arrays.array import Array
 from ..kernels import kernel
-from ..models.model import Model, native_tuning
+from ..models.model import Model, tuned_array
 from .estimates import Estimates
 
 
@@ -17,10 +17,17 @@ class Music:
     """MUSIC on the ideal response of an Array, or on the learned one of a Model.
 
     frequency: hertz; a Model has its own.
+    background: the pair (covariance, snapshots), measured without the signal. Each matrix is then
+        whitened by it, so that shared noise and steady spurs are no sources.
     """
 
-    def __init__(self, array: Array | Model, frequency: float | None = None) -> None:
-        self._tuned = kernel.tuned_array(*native_tuning(array, frequency))
+    def __init__(
+        self,
+        array: Array | Model,
+        frequency: float | None = None,
+        background: tuple[ArrayLike, float] | None = None,
+    ) -> None:
+        self._tuned = tuned_array(array, frequency, background)
 
     def estimate(self, covariances: ArrayLike, snapshots: float) -> Estimates:
         """One direction per matrix of (..., N, N), each from `snapshots` independent samples."""

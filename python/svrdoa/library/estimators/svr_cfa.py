@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..kernels import kernel
-from ..models.model import Model, native_tuning, require_model
+from ..models.model import Model, require_model, tuned_array
 from .estimates import Estimates
 
 
@@ -12,11 +12,18 @@ class SvrCfa:
     """The azimuth by support vector regression, and the elevation in closed form.
 
     frequency: hertz; by default the model's working frequency.
+    background: the pair (covariance, snapshots), measured without the signal. Each matrix is then
+        whitened by it, so that shared noise and steady spurs are no sources.
     """
 
-    def __init__(self, model: Model, frequency: float | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        frequency: float | None = None,
+        background: tuple[ArrayLike, float] | None = None,
+    ) -> None:
         self.model = require_model(model)
-        self._tuned = kernel.tuned_array(*native_tuning(model, frequency))
+        self._tuned = tuned_array(model, frequency, background)
         self._native = model.native()
 
     def estimate(self, covariances: ArrayLike, snapshots: float) -> Estimates:

@@ -36,6 +36,8 @@ def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
             f"{fewest.frequency / 1e6:g} MHz, and needs at least {LEAST_AZIMUTHS}, in degrees; "
             "12 or more all round are better"
         )
+    for each in sets:
+        _check_that_it_moves(array, each)
     can_learn = _azimuth_count(fewest) >= LEAST_AZIMUTHS_TO_LEARN
     wired, notes = find_wiring(array, max(sets, key=len)) if can_learn else (array, [])
     candidates = Candidates(array, wired, sets, solver)
@@ -71,6 +73,24 @@ def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
         azimuth, {kind: errors[k] for kind, k in best.items()}, model.kind, notes
     )
     return replace(model, validation_error=error, error_floor=error, report=report).at(frequency)
+
+
+def _check_that_it_moves(array: Array, measured: Measurements) -> None:
+    """Refuses a sweep whose signal stays where it is while its labels go round."""
+
+    def variety(vectors: np.ndarray) -> float:
+        unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return float(1 - np.mean(np.abs(unit @ unit.conj().T) ** 2))
+
+    expected = array.response(measured.frequency, measured.azimuth, measured.elevation)
+    powers = np.einsum("kii->i", measured.matrices).real
+    scale = 1 / np.sqrt(np.maximum(powers, 1e-3 * powers.max()))
+    received = np.linalg.eigh(measured.matrices * scale * scale[:, None])[1][..., -1]
+    if variety(received) < 0.1 * variety(expected):
+        raise ValueError(
+            "the strongest signal comes from one direction throughout the sweep, so it is not the "
+            "one that was moved: choose your transmitter with --offset and --bandwidth"
+        )
 
 
 def _sectors(azimuth: np.ndarray) -> np.ndarray:

@@ -98,6 +98,15 @@ def require_model(model: object) -> Model:
     return model
 
 
+def tuned_array(
+    array: Array | Model, frequency: float | None, background: tuple[ArrayLike, float] | None
+) -> Any:
+    """What the estimators' kernels work on. background: a covariance and its snapshots."""
+    if background is not None and not (isinstance(background, tuple) and len(background) == 2):
+        raise TypeError("a background is the pair (covariance, snapshots)")
+    return kernel.tuned_array(*native_tuning(array, frequency), *(background or ()))
+
+
 def native_tuning(array: Array | Model, frequency: float | None) -> tuple[Any, float]:
     """The kernels' form of an Array or a Model, and the frequency to use it at."""
     if isinstance(array, Model):

@@ -60,7 +60,9 @@ class Scene:
             "elevation_rate": elevation_rate,
             "sample_rate": sample_rate,
         }
-        self._create(native, frequency, _emitters(**self._settings), sample_rate, seed, mixing)
+        self._create(
+            native, frequency, _emitters(frequency, **self._settings), sample_rate, seed, mixing
+        )
 
     # What a subclass provides, in the kernels' terms.
     _create: Any
@@ -75,7 +77,7 @@ class Scene:
         A moving source goes on from where it is, unless its angle is given a new value.
         """
         settings = self._settings | changes
-        emitters = _emitters(**settings)
+        emitters = _emitters(self._frequency, **settings)
         for angle in ("azimuth", "elevation"):
             if np.array_equal(settings[angle], self._settings[angle]):
                 for new, old in zip(emitters, self._emitters(), strict=False):
@@ -131,6 +133,7 @@ class Scene:
     def _change_array(self, array: Array | Model, frequency: float, faults: Faults | None) -> None:
         self._set_array(*_native_array(array, frequency, faults))
         self._array, self._frequency, self._faults = array, frequency, faults
+        self.update()  # a tone's own wavelength moves too
 
     def set_frequency(self, frequency: float) -> None:
         self.set_array(self._array, frequency)
@@ -193,7 +196,7 @@ def _same_swing(new: dict[str, Any], old: dict[str, Any]) -> bool:
     return all(np.array_equal(new[name], old[name]) for name in ("elevation_rate", "sample_rate"))
 
 
-def _emitters(sample_rate: float, **settings: Any) -> list[Any]:
+def _emitters(frequency: float, sample_rate: float, **settings: Any) -> list[Any]:
     if not 0 < sample_rate < np.inf:
         raise ValueError(f"the sample rate must be positive, not {sample_rate}")
     lists = {name: np.ravel(value) for name, value in settings.items()}
@@ -214,6 +217,8 @@ def _emitters(sample_rate: float, **settings: Any) -> list[Any]:
         spread = 0.8 * ((0.6 + 0.618034 * index) % 1) - 0.4
         offset = own["tone_offset"]
         source.tone_offset = spread if offset is None else float(offset) / sample_rate
+        if source.tone and abs(ratio := source.tone_offset * sample_rate / frequency) < 1:
+            source.frequency_ratio = 1 + ratio
         source.azimuth_rate = float(own["azimuth_rate"]) / sample_rate
         source.elevation_rate = float(own["elevation_rate"]) / sample_rate
         emitters.append(source)

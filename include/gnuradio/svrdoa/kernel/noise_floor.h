@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/svrdoa/kernel/frame_spectra.h>
+
+namespace gr::svrdoa::kernel
+{
+
+/*!
+ * \brief Measures the noise in each bin, and so how many of the samples are independent.
+ *
+ * Noise is what is left of a stretch of bins once its two strongest directions are taken
+ * out, so signals do not count. With S its spectrum, the independent share is
+ * sum(S) sum(S^2) / (bins sum(S^3)). That is the width of a flat band. For any other
+ * shape it leans towards the peak, which is what decides how often noise looks like a
+ * signal.
+ */
+class SVRDOA_API noise_floor
+{
+public:
+    noise_floor(int channels, size_t bins);
+
+    //! \param samples those in the frame, which zeros made up to the number of bins
+    void measure(const frame_spectra& spectra, size_t samples);
+
+    //! Forgets the earlier frames.
+    void clear() { d_frames = 0; }
+    bool known() const { return d_frames > 0; }
+
+    //! From the last frame: each bin's noise, in one dimension.
+    const std::vector<float>& levels() const { return d_levels; }
+
+    //! Exactly 1 unless the noise is clearly not white.
+    double independence() const;
+
+private:
+    void leave_noise(const frame_spectra& spectra,
+                     size_t first,
+                     size_t count,
+                     bool may_divide);
+    void smooth_levels(float scale);
+
+    frame_spectra d_work;
+    int d_removed; //!< dimensions
+    std::vector<float> d_along, d_noise, d_levels;
+    double d_frames = 0, d_cubes = 1, d_squares = 1, d_variance = 0;
+};
+
+/*!
+ * \brief Whether the windows are short packets, stored end to end, each in white noise.
+ *
+ * Their frame's spectrum then tells of how they differ from each other, and not of noise.
+ * \param first the sample at which the first window begins
+ */
+SVRDOA_API bool are_separate_packets(
+    const cfloat* const* channels, int size, size_t first, size_t end, size_t window);
+
+} // namespace gr::svrdoa::kernel

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/svrdoa/kernel/health.h>
+
+#include <algorithm>
+
+namespace gr::svrdoa::kernel
+{
+
+std::vector<std::string> describe_faults(uint32_t notices, uint64_t deaf)
+{
+    std::vector<std::string> all;
+    if (notices & (clipped | overloaded))
+        all.push_back(
+            "the receiver is overloaded, and its samples are clipped: lower the gain");
+    for (int n = 0; deaf; ++n, deaf >>= 1)
+        if (deaf & 1)
+            all.push_back("channel " + std::to_string(n) +
+                          " hears nothing, so the others carry on without it: check its "
+                          "antenna and cable");
+    if (notices & never_fits)
+        all.push_back("a strong signal never fits the array: calibrate, check the wiring "
+                      "and the array's size, or train; a strong echo can do the same");
+    return all;
+}
+
+void health_watch::weigh(const estimate& found, double samples)
+{
+    if (!found.certain)
+        return;
+    const double weight = std::clamp(samples / 1024, 1.0 / 64, enough);
+    if (found.misfit) {
+        d_misfitting = std::min(d_misfitting + weight, 2 * enough);
+        d_fitting = std::max(d_fitting - weight, 0.0);
+    } else if (found.fit > good_fit) {
+        d_misfitting = 0;
+        d_fitting = memory;
+    }
+    // A weak signal cannot show that a channel hears.
+    const bool telling = found.snr_db > 0 && found.fit > 0.8f;
+    d_suspects |= found.deaf;
+    for (int n = 0; n < max_elements && d_suspects >> n; ++n) {
+        const uint64_t bit = uint64_t{1} << n;
+        float& score = d_deafness[n];
+        score = std::clamp(
+            score + (found.deaf & bit ? weight : -telling * weight), 0.0, 2 * enough);
+        if (score >= enough)
+            d_deaf |= bit;
+        if (score == 0) {
+            d_deaf &= ~bit;
+            d_suspects &= ~bit;
+        }
+    }
+    d_suspicious = d_suspects || d_misfitting > 0;
+}
+
+} // namespace gr::svrdoa::kernel

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/svrdoa/kernel/noise_floor.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace gr::svrdoa::kernel
+{
+
+namespace
+{
+constexpr size_t stretch = 128, short_stretch = 32; // bins
+constexpr double most_frames = 16;
+constexpr double significant = 4.5; // deviations
+} // namespace
+
+noise_floor::noise_floor(int channels, size_t bins)
+    : d_work(channels, bins), d_removed(std::min(d_work.channels() - 1, 2)),
+      d_along(bins), d_noise(bins), d_levels(bins)
+{
+}
+
+void noise_floor::leave_noise(const frame_spectra& spectra,
+                              size_t first,
+                              size_t count,
+                              bool may_divide)
+{
+    d_work.copy(spectra, first, count);
+    float strongest = 0;
+    for (int rank = 0; rank < d_removed; ++rank) {
+        const auto part = d_work.principal(first, count, 2);
+        d_work.split(first, count, part.direction, true, d_along.data(), d_noise.data());
+        strongest = std::max(strongest, part.power);
+    }
+    // Below this, rounding errors would be taken for the noise.
+    const float least = 1e-11f * strongest;
+    float sum = 0, peak = 0;
+    for (size_t k = first; k < first + count; k += 4) {
+        const float some = std::accumulate(&d_noise[k], &d_noise[k] + 4, 0.0f);
+        sum += some;
+        peak = std::max(peak, some);
+    }
+    // A peak that is left may be a third signal.
+    if (may_divide && peak > 16 * sum / count && sum > least * count)
+        for (size_t k = first; k < first + count; k += short_stretch)
+            leave_noise(spectra, k, short_stretch, false);
+}
+
+void noise_floor::smooth_levels(float scale)
+{
+    constexpr int reach = 12;
+    const int bins = d_noise.size();
+    const auto at = [&](int k) { return double(d_noise[k & (bins - 1)]); };
+    double sum = 0;
+    for (int k = -reach - 1; k < reach; ++k)
+        sum += at(k);
+    for (int k = 0; k < bins; ++k) {
+        sum += at(k + reach) - at(k - reach - 1);
+        // Very narrow noise must not be averaged away.
+        d_levels[k] =
+            scale * std::max(sum / (2 * reach + 1), (at(k - 1) + at(k) + at(k + 1)) / 6);
+    }
+}
+
+void noise_floor::measure(const frame_spectra& spectra, size_t samples)
+{
+    const size_t bins = d_noise.size(), step = (bins + samples - 1) / samples;
+    for (size_t first = 0; first < bins; first += stretch)
+        leave_noise(spectra, first, stretch, step == 1);
+    // Without noise there are only rounding errors, whose shape means nothing.
+    const float least = 1e-8f * spectra.principal(0, bins, 0).power / bins + 1e-37f;
+    for (float& level : d_noise)
+        level += least;
+    const double dimensions = d_work.channels() - d_removed;
+    // Taking out the strongest directions took more than their share of the noise.
+    smooth_levels(1.2 * step / dimensions);
+
+    // Bins are independent, so products of neighbours are free of their own scatter.
+    const double mean = std::accumulate(d_noise.begin(), d_noise.end(), 0.0) / bins;
+    double own = 0, squares = 0, cubes = 0;
+    for (size_t k = 0; k < bins; ++k) {
+        const double pair = double(d_noise[k]) * d_noise[(k + step) & (bins - 1)];
+        own += double(d_noise[k]) * d_noise[k];
+        squares += pair;
+        cubes += pair * d_noise[(k + 2 * step) & (bins - 1)];
+    }
+    squares /= bins * mean * mean;
+    cubes /= bins * mean * mean * mean;
+    if (!std::isfinite(cubes))
+        return;
+    // In a band of a few bins they miss its edges, and a bin's own square tells more.
+    if (const double narrow = own / (bins * mean * mean * (1 + 1 / dimensions));
+        narrow > 4)
+        cubes = std::max(cubes, squares * narrow);
+
+    d_variance = (2 + 1 / dimensions) / (dimensions * dimensions * samples);
+    const double change = std::log(squares / cubes * d_cubes / d_squares);
+    if (std::abs(change) > significant * std::sqrt(4 * d_variance * d_cubes / d_squares))
+        d_frames = 0;
+    d_frames = std::min(d_frames + 1, most_frames);
+    d_squares += (squares - d_squares) / d_frames;
+    d_cubes += (cubes - d_cubes) / d_frames;
+}
+
+double noise_floor::independence() const
+{
+    if (!known())
+        return 1;
+    const double share = d_squares / d_cubes, bins = d_noise.size();
+    const double error = std::sqrt(d_variance / d_frames);
+    if (-std::log(share) < std::max(significant * error, 0.04))
+        return 1;
+    // Too few costs a little sensitivity, and too many gives false bearings.
+    return std::max(share * std::exp(-error / std::sqrt(share)) - 1 / bins, 1 / bins);
+}
+
+bool are_separate_packets(
+    const cfloat* const* channels, int size, size_t first, size_t end, size_t window)
+{
+    // A stream is as alike from one window to the next as it is within one.
+    std::complex<double> between = 0, within = 0;
+    for (size_t k = first + window; k + 1 < end; k += window) {
+        for (int n = 0; n < size; ++n) {
+            between += channels[n][k] * std::conj(channels[n][k - 1]);
+            within += channels[n][k + 1] * std::conj(channels[n][k]);
+        }
+    }
+    if (!(std::abs(between) < 0.5 * std::abs(within)))
+        return false;
+
+    // Each without its own signal. The arithmetic on bins does for samples too.
+    frame_spectra samples(size, (window + 31) / 32 * 32);
+    std::vector<float> along(samples.bins()), across(samples.bins());
+    std::complex<double> lagged = 0;
+    double power = 0;
+    for (int count = 0; first + window <= end && count < 128; first += window, ++count) {
+        for (int n = 0; n < size; ++n)
+            std::copy_n(channels[n] + first, window, samples.row(n));
+        samples.split(0,
+                      samples.bins(),
+                      samples.principal(0, window, 4).direction,
+                      true,
+                      along.data(),
+                      across.data());
+        const double energy = std::accumulate(across.begin(), across.end(), 1e-300);
+        for (int n = 0; n < size; ++n)
+            for (size_t k = 1; k < window; ++k)
+                lagged += std::complex<double>(samples.row(n)[k] *
+                                               std::conj(samples.row(n)[k - 1])) /
+                          energy;
+        power += 1 - 1.0 / window;
+    }
+    return std::abs(lagged) < 0.55 * power;
+}
+
+} // namespace gr::svrdoa::kernel

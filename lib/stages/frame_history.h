@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "signal_watch.h"
+#include <deque>
+
+namespace gr::svrdoa
+{
+
+//! What was found in the frames that windows still reach back to.
+class frame_history
+{
+public:
+    void clear() { d_stretches.clear(); }
+
+    //! Adds the frame that ends at the sample \p end.
+    void add(uint64_t end, const signal_watch::findings& found);
+
+    //! Forgets the samples before \p first, and sums up those from there to \p end.
+    signal_watch::findings of_window(uint64_t first, uint64_t end);
+
+    //! Whether every window from the last one asked for has the same findings.
+    bool steady() const { return d_stretches.size() == 1; }
+
+private:
+    struct stretch {
+        uint64_t first, end;
+        signal_watch::findings found;
+    };
+
+    std::deque<stretch> d_stretches;
+};
+
+//! Equal, or both unknown.
+inline bool same_offset(double a, double b)
+{
+    return a == b || (std::isnan(a) && std::isnan(b));
+}
+
+} // namespace gr::svrdoa
