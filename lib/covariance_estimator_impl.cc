@@ -122,9 +122,9 @@ private:
         catch_up(false);
     }
 
-    bool has_backlog() const override
+    bool has_backlog(bool ended) const override
     {
-        return d_maker.ready() || (d_maker.unfinished() && items_left(*this) == 0);
+        return d_maker.ready() || (d_maker.unfinished() && ended);
     }
 
     void catch_up(bool ends) override

@@ -106,6 +106,11 @@ struct analysis {
             if (heard.any_deaf)
                 climb_without_deaf();
         }
+        // A vector that is mostly something else does not say which elements heard the
+        // signal.
+        if (const mask poor = fitted.match < 0.5f; !response.learned() && any(poor))
+            found.best.curvature = choose(
+                poor, ideal_curvature(response, fitted.response), found.best.curvature);
         known = judge(response, length, matrix, source, shares, heard, found, fitted);
     }
 

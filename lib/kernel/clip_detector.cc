@@ -18,19 +18,26 @@ int32_t bits_of(float value)
     return bits;
 }
 
-bool piles_up(const float* values, size_t count, float sign)
+//! The largest of measure(value), as its bits, and how many values have it.
+template <class Measure>
+std::pair<int32_t, int> top_of(const float* values, size_t count, Measure measure)
 {
     int32_t top = 0;
     for (size_t k = 0; k < count; ++k)
-        top = std::max(top, bits_of(sign * values[k]));
+        top = std::max(top, bits_of(measure(values[k])));
     int at_top = 0;
     for (size_t k = 0; k < count; ++k)
-        at_top += bits_of(sign * values[k]) == top;
-    if (at_top < 4 || top == 0)
-        return false;
+        at_top += bits_of(measure(values[k])) == top;
+    return {top, top ? at_top : 0};
+}
+
+bool piles_up(const float* values, size_t count, float sign)
+{
+    const auto [top, at_top] =
+        top_of(values, count, [&](float value) { return sign * value; });
     float extreme;
     std::memcpy(&extreme, &top, sizeof top);
-    const auto within = [&](float share) {
+    const auto within = [&, at_top = at_top](float share) {
         return std::count_if(
                    values,
                    values + count,
@@ -55,7 +62,9 @@ bool clip_detector::add(const cfloat* const* channels, int size, size_t count)
             std::copy_n(
                 channels[d_position / period % size] + done, some, d_samples + phase);
         const float* values = reinterpret_cast<const float*>(d_samples);
-        if (phase + some == glance)
+        if (phase + some == glance && top_of(values, 2 * glance, [](float value) {
+                                          return std::abs(value);
+                                      }).second >= 4)
             clipped |=
                 piles_up(values, 2 * glance, 1) || piles_up(values, 2 * glance, -1);
         done += some;

@@ -90,9 +90,8 @@ struct sliding_covariance::state {
     bool overlaps() const { return hop < snapshots; }
 
     //! Takes in the run that ends at `position`. True if it completed a window.
-    bool finish_run(cfloat* matrix)
+    bool finish_run(const float* sums, cfloat* matrix)
     {
-        const float* sums = run.take();
         if (!overlaps() && snapshots <= int64_t(product_sums::capacity)) {
             write(sums, matrix);
             position = 0;
@@ -188,12 +187,13 @@ sliding_covariance::progress sliding_covariance::process(const cfloat* const* ch
         const size_t wanted =
             std::min(to_boundary, product_sums::capacity - s.run.size());
         const size_t count = std::min(wanted, available - done.consumed);
-        s.run.append(channels, done.consumed, count);
-        done.consumed += count;
         s.position += count;
         if (count == wanted)
-            done.produced +=
-                s.finish_run(matrices + done.produced * s.channels * s.channels);
+            done.produced += s.finish_run(s.run.take(channels, done.consumed, count),
+                                          matrices + done.produced * s.size);
+        else
+            s.run.append(channels, done.consumed, count);
+        done.consumed += count;
     }
     return done;
 }

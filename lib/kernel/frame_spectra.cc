@@ -55,22 +55,27 @@ void run_mix(const frame_spectra& from, const cfloat* matrix, frame_spectra& to)
 
 void run_fingerprint(const cfloat* samples, size_t count, fingerprint& found)
 {
-    real power = zero();
-    complex sums[2] = {complex_zero(), complex_zero()};
+    // Each product has a sum of its own, so that none waits for another.
+    complex power = complex_zero(), by_re[2] = {power, power}, by_im[2] = {power, power};
     // Whole steps of 16, so that every instruction set sees the same samples.
     const size_t used = count < 32 ? 0 : count / 16 * 16 - 16;
     for (size_t k = 0; k < used; k += lanes) {
         const complex now = load_samples(samples + k);
-        power = power + norm(now);
-        for (int lag : {0, 1})
-            add_times_conj(
-                sums[lag], load_samples(samples + k + fingerprint::lags[lag]), now);
+        power = {hn::MulAdd(now.re, now.re, power.re),
+                 hn::MulAdd(now.im, now.im, power.im)};
+        for (int lag : {0, 1}) {
+            const complex later = load_samples(samples + k + fingerprint::lags[lag]);
+            add_product(by_re[lag], now.re, later);
+            add_product(by_im[lag], now.im, later);
+        }
     }
-    const float energy = std::max(total(power), std::numeric_limits<float>::min());
+    const float energy =
+        std::max(total(power.re + power.im), std::numeric_limits<float>::min());
     found.power = energy / std::max<size_t>(used, 1);
     for (int lag : {0, 1})
-        found.correlations[lag] =
-            cfloat(total(sums[lag].re), total(sums[lag].im)) / energy;
+        found.correlations[lag] = cfloat(total(by_re[lag].re + by_im[lag].im),
+                                         total(by_re[lag].im - by_im[lag].re)) /
+                                  energy;
 }
 
 } // namespace gr::svrdoa::kernel::HWY_NAMESPACE
@@ -129,9 +134,8 @@ frame_spectra::principal(size_t first, size_t count, int steps) const
         rows[n] = row(n);
     float sums[most_channels * most_channels] = {};
     for (size_t done = 0; done < count; done += product_sums::capacity) {
-        d_sums->append(
+        const float* part = d_sums->take(
             rows, first + done, std::min(count - done, product_sums::capacity));
-        const float* part = d_sums->take();
         std::transform(part, part + size * size, sums, sums, std::plus());
     }
     float trace = 0, least = INFINITY;

@@ -163,7 +163,7 @@ HWY_INLINE real misfit_variance(int elements,
     const real freedom = at_least(float(elements - 3) - heard.deaf_count, 1.0f);
     const real by_phase =
         hn::IfThenElseZero(phase_error > rare_chi_squared(elements - 3) * source.variance,
-                           (freedom + 2.0f) * phase_error /
+                           (freedom + 2.5f) * phase_error /
                                (freedom * freedom * at_least(fitted.match, 0.05f)));
     return hn::Max(by_phase, by_amplitude);
 }
@@ -212,8 +212,9 @@ inline real asymmetry_variance(const manifold& array,
     // An echo is somewhat symmetric by chance, so only a clear symmetry counts.
     const real left = at_most(asymmetry + 40.0f * asymmetry * asymmetry + 1e-3f, 1.0f);
     // Coupling changes amplitudes too, and wrong cables do not.
-    return choose(
-        1.0f - overlap * overlap > 0.05f * (1.0f - fitted.match), left * misfit, misfit);
+    const real uneven =
+        1.0f - overlap * overlap - rare_chi_squared(elements - 1) * source.variance;
+    return choose(uneven > 0.1f * (1.0f - fitted.match), left * misfit, misfit);
 }
 
 /*!

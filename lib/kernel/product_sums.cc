@@ -40,6 +40,18 @@ void run_append(const cfloat* const* inputs,
     }
 }
 
+HWY_INLINE void reduce(float* sums, size_t count)
+{
+    // Adding neighbours, again and again, reduces all the vectors at once.
+    for (size_t width = lanes; width > 1; width /= 2) {
+        for (size_t k = 0; k < count * width / 2; k += lanes) {
+            real even, odd;
+            hn::LoadInterleaved2(d, sums + 2 * k, even, odd);
+            hn::Store(even + odd, d, sums + k);
+        }
+    }
+}
+
 //! Leaves \p count sums at the start of \p sums, which has a vector for each and one
 //! more.
 void run_sums(float* planes, size_t size, int channels, size_t count, float* sums)
@@ -57,14 +69,13 @@ void run_sums(float* planes, size_t size, int channels, size_t count, float* sum
                                        reinterpret_cast<real*>(sums)};
     sum_products(run);
 
-    // Adding neighbours, again and again, reduces all the vectors at once.
-    for (size_t width = lanes; width > 1; width /= 2) {
-        for (size_t k = 0; k < count * width / 2; k += lanes) {
-            real even, odd;
-            hn::LoadInterleaved2(d, sums + 2 * k, even, odd);
-            hn::Store(even + odd, d, sums + k);
-        }
-    }
+    reduce(sums, count);
+}
+
+void run_sums_in_place(const cfloat* const* rows, size_t size, int channels, float* sums)
+{
+    sum_products(run_in_place{rows, size, channels, reinterpret_cast<real*>(sums)});
+    reduce(sums, channels * channels);
 }
 
 } // namespace gr::svrdoa::kernel::HWY_NAMESPACE
@@ -76,6 +87,7 @@ namespace gr::svrdoa::kernel
 
 HWY_EXPORT(run_append);
 HWY_EXPORT(run_sums);
+HWY_EXPORT(run_sums_in_place);
 
 namespace
 {
@@ -101,6 +113,22 @@ void product_sums::append(const cfloat* const* channels, size_t offset, size_t c
     HWY_DYNAMIC_DISPATCH(run_append)(
         channels, d_channels, offset, count, &d_memory[d_size]);
     d_size += count;
+}
+
+const float*
+product_sums::take(const cfloat* const* channels, size_t offset, size_t count)
+{
+    constexpr int most_in_place = 5;
+    if (d_size || count % most_lanes || d_channels > most_in_place) {
+        append(channels, offset, count);
+        return take();
+    }
+    const cfloat* rows[most_in_place];
+    for (int n = 0; n < d_channels; ++n)
+        rows[n] = channels[n] + offset;
+    float* sums = &d_memory[plane_floats(d_channels)];
+    HWY_DYNAMIC_DISPATCH(run_sums_in_place)(rows, count, d_channels, sums);
+    return sums;
 }
 
 const float* product_sums::take()

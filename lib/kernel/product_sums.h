@@ -30,6 +30,10 @@ public:
     //! The sums of what was appended, which is then forgotten. Valid until the next call.
     const float* take();
 
+    //! append() and take() in one, which can spare the copy. The sums are the same to the
+    //! bit.
+    const float* take(const cfloat* const* channels, size_t offset, size_t count);
+
     size_t size() const { return d_size; }
 
 private:

@@ -29,6 +29,20 @@ HWY_INLINE complex sample_at(const run_of_samples<Plane>& run, int channel, size
     return {hn::Load(d, own), hn::Load(d, own + Plane)};
 }
 
+//! The same where the samples lie, for so few channels that each is read only once or
+//! twice.
+struct run_in_place {
+    const std::complex<float>* const* rows;
+    size_t size; //!< a whole number of vectors
+    int channels;
+    real* sums;
+};
+
+HWY_INLINE complex sample_at(const run_in_place& run, int channel, size_t k)
+{
+    return load_samples(run.rows[channel] + k);
+}
+
 //! Every pair within the \p Size channels from \p first on.
 template <int Size, class Run>
 HWY_INLINE void sum_triangle(const Run run, int first)

@@ -94,11 +94,12 @@ void estimator_base::deliver(uint64_t item,
                                   ? static_cast<kernel::record*>(outputs[0]) + index
                                   : d_records.data();
     const double centre = working_frequency(), own = centre + d_facts.signal_offset;
+    kernel::record window = d_facts.window_at(item);
+    window.centre = centre;
+    mark(window);
     for (size_t k = 0; k < count; ++k) {
-        records[k] = d_facts.window_at(item + k);
-        records[k].centre = centre;
+        d_facts.move_window(records[k] = window, item + k);
         records[k].frequency = d_found[k].valid && own > 0 ? own : centre;
-        mark(records[k]);
         records[k].windows = d_found[k].valid;
         records[k].found = d_found[k];
     }

@@ -46,11 +46,14 @@ bool selecting_block::start()
 
 void selecting_block::forecast(int noutput_items, gr_vector_int& required)
 {
-    size_t needed =
-        d_batch.wants_work(noutput_items) || has_backlog() ? 0 : d_selection->needs();
-    if (needed > 1)
-        needed = std::clamp<size_t>(items_left(*this), 1, needed);
-    std::fill(required.begin(), required.end(), needed);
+    // Short of input, the scheduler asks again and again for ever fewer items.
+    if (noutput_items >= std::exchange(d_last_asked, noutput_items)) {
+        const size_t left = items_left(*this);
+        const bool has_work = d_batch.due(left) || has_backlog(left == 0);
+        d_needed =
+            has_work ? 0 : std::min(d_selection->needs(), std::max<size_t>(left, 1));
+    }
+    std::fill(required.begin(), required.end(), d_needed);
 }
 
 int selecting_block::general_work(int noutput_items,
@@ -67,13 +70,15 @@ int selecting_block::general_work(int noutput_items,
     d_outputs = &output_items;
     d_room = noutput_items;
     d_written = d_batch.held();
-    const bool ends = items_left(*this) == available;
+    d_last_asked = 0;
+    const size_t left = items_left(*this);
+    const bool ends = left == available;
     catch_up(false);
     const size_t consumed = d_selection->process(
         input_items, available, std::move(tags), ends, *this, *d_logger);
     consume_each(consumed);
     catch_up(ends && consumed == available && d_selection->needs() > 0);
-    return d_batch.hand_over(d_written, d_room);
+    return d_batch.hand_over(d_written, d_room, left);
 }
 
 void selecting_block::wrote(size_t items, const std::vector<gr::tag_t>& own)

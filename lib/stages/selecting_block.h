@@ -41,7 +41,8 @@ protected:
     void wrote(size_t items, const std::vector<gr::tag_t>& tags = {});
 
     // For a block that holds samples or items back.
-    virtual bool has_backlog() const { return false; }
+    //! \param ended no more samples will come
+    virtual bool has_backlog(bool ended) const { return false; }
     //! Writes what it can. \param ends no more samples will come
     virtual void catch_up(bool ends) {}
     virtual void drop_backlog() {}
@@ -53,7 +54,8 @@ private:
     run_watch d_runs;
     output_batch d_batch{*this};
     gr_vector_void_star* d_outputs = nullptr;
-    size_t d_room = 0, d_written = 0;
+    size_t d_room = 0, d_written = 0, d_needed = 1;
+    int d_last_asked = 0;
     std::vector<gr::tag_t> d_announcement, d_waiting;
 };
 

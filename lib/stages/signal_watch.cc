@@ -10,7 +10,7 @@ namespace gr::svrdoa
 namespace
 {
 // In frames.
-constexpr uint64_t longest_pause = 256, pause_when_weak = 4, pause_when_busy = 16;
+constexpr uint64_t longest_pause = 512, pause_when_weak = 4, pause_when_busy = 16;
 constexpr size_t least_samples = 128;
 } // namespace
 
@@ -185,7 +185,7 @@ void signal_watch::look(const gr_complex* const* channels, size_t count, bool ch
     d_changed = changed ? d_frames : d_changed;
     d_looked = d_frames;
     ++d_looks;
-    d_next_look = d_frames + std::min(1 + d_looks * d_looks / 32, longest_pause);
+    d_next_look = d_frames + std::min(d_looks * d_looks, longest_pause);
 
     d_print = {};
     for (int n = 0; n < spectra.channels(); ++n) {

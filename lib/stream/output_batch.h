@@ -21,20 +21,17 @@ public:
     //! Items that are written, and not yet handed over.
     size_t held() const { return d_held; }
 
-    //! For forecast(): true if work() must be called for them, even without input.
-    bool wants_work(int noutput_items);
+    //! Whether work() must be called for them, even without input. \param left as
+    //! items_left()
+    bool due(size_t left) const;
 
     //! How many of the \p written items, held ones included, work() should return.
-    size_t hand_over(size_t written, size_t room);
+    size_t hand_over(size_t written, size_t room, size_t left);
 
     void clear() { d_held = 0; }
 
 private:
-    bool due() const;
-
     gr::block& d_block;
-    int d_last_asked = 0;
-    bool d_was_due = false;
     size_t d_held = 0;
     std::chrono::steady_clock::time_point d_last;
 };

@@ -35,9 +35,10 @@ size_t items_left(const gr::block& block)
     const auto detail = block.detail();
     for (int n = 0; n < detail->ninputs(); ++n) {
         const auto& input = detail->input(n);
+        if (!input->done())
+            continue;
         const gr::thread::scoped_lock lock(*input->mutex());
-        if (input->done())
-            left = std::min<size_t>(left, input->items_available());
+        left = std::min<size_t>(left, input->items_available());
     }
     return left;
 }

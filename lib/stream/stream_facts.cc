@@ -67,33 +67,43 @@ double stream_facts::decimation() const
 uint64_t stream_facts::sample_at(uint64_t item) const
 {
     const double samples = int64_t(item - d_first_item) * or_one(hop) * decimation();
-    return d_first_sample + int64_t(std::clamp(std::floor(samples + 0.5), -9e18, 9e18));
+    return d_first_sample +
+           int64_t(std::clamp(samples + (samples < 0 ? -0.5 : 0.5), -9e18, 9e18));
 }
 
-double stream_facts::fraction_at(uint64_t item) const
+double stream_facts::window_samples() const
 {
-    const int64_t elapsed = sample_at(item) - d_timed_sample;
+    return std::isnan(length) ? or_one(hop) : length;
+}
+
+double stream_facts::fraction_of(uint64_t sample) const
+{
+    const int64_t elapsed = sample - d_timed_sample;
     return d_timed && elapsed == 0 ? d_fraction
                                    : d_fraction + elapsed / (rate() * decimation());
 }
 
 kernel::record stream_facts::window_at(uint64_t item) const
 {
-    const double samples = std::isnan(length) ? or_one(hop) : length;
     kernel::record window;
-    window.time = window.first_time = time_at(item);
-    window.last_time = window.time + samples / rate();
     window.frequency = window.centre = frequency.value();
     window.bandwidth = channel_bandwidth > 0 ? channel_bandwidth : NAN;
-    window.sample = sample_at(item);
-    window.middle_sample =
-        window.sample + uint64_t(std::min(samples * decimation() / 2, 9e18));
+    window.middle_sample = std::min(window_samples() * decimation() / 2, 9e18);
     window.snapshots = std::isnan(snapshots) ? 0 : snapshots;
     window.heading = heading;
     window.notices = notices;
     // Labels of one signal differ by less than this.
     window.resolution = std::isnan(signal_offset) ? 0 : std::min(2500.0, rate() / 40);
+    move_window(window, item);
     return window;
+}
+
+void stream_facts::move_window(kernel::record& window, uint64_t item) const
+{
+    const uint64_t sample = sample_at(item);
+    window.middle_sample += sample - std::exchange(window.sample, sample);
+    window.time = window.first_time = d_seconds + fraction_of(sample);
+    window.last_time = window.time + window_samples() / rate();
 }
 
 kernel::background stream_facts::quiet(size_t size) const

@@ -74,6 +74,9 @@ public:
     //! A record without an estimate, for the window whose matrix is \p item.
     kernel::record window_at(uint64_t item) const;
 
+    //! Turns such a record into that of another item, which costs less than making it.
+    void move_window(kernel::record& window, uint64_t item) const;
+
     //! What a covariance block learned of the background, if its matrices have \p size
     //! values.
     kernel::background quiet(size_t size) const;
@@ -106,7 +109,9 @@ public:
     pmt::pmt_t background; //!< its matrices and their snapshots, or false; null if untold
 
 private:
-    double fraction_at(uint64_t item) const;
+    double fraction_at(uint64_t item) const { return fraction_of(sample_at(item)); }
+    double fraction_of(uint64_t sample) const;
+    double window_samples() const;
     void anchor_samples(uint64_t item);
     void anchor_time(uint64_t item);
     void read_heading(uint64_t item, double degrees);
