@@ -52,8 +52,14 @@ bool is_artefact(const suspect& weak,
     if (!is_stronger(0, 4))
         return false;
     // A transmitter would fit the array about as well as the strongest does.
-    const bool unfit = weak.fit < 0.93f * genuine[0].fit;
-    if (clipped && unfit && is_stronger(0, 10))
+    const auto is_unfit = [&](float degrees) {
+        return weak.fit < 0.93f * genuine[0].fit ||
+               weak.azimuth_std > std::max(degrees, 3 * genuine[0].azimuth_std);
+    };
+    // Far enough below a clipped signal, its products are everywhere.
+    if (clipped &&
+        ((is_unfit(5) && is_stronger(0, 10)) ||
+         weak.azimuth_std > 30 + genuine[0].azimuth_std || is_stronger(0, 1e5)))
         return true;
     const auto lies_at = [&](double offset, double spread) {
         return std::abs(std::remainder(weak.offset - offset, bins)) <
@@ -63,7 +69,7 @@ bool is_artefact(const suspect& weak,
     // Every signal has an image, and each channel's has a phase of its own.
     for (size_t k = 0; is_stronger(k, 20); ++k)
         if (std::abs(weak.offset + genuine[k].offset) < 1 + genuine[k].width / 2 &&
-            (unfit || match(weak, {genuine[k]}, {-1}) > 0.8f))
+            (is_unfit(1) || match(weak, {genuine[k]}, {-1}) > 0.8f))
             return true;
 
     for (const orders& m : products) {

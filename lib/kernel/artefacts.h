@@ -10,7 +10,7 @@ namespace gr::svrdoa::kernel
 struct suspect {
     double offset, width; //!< bins: from the receiver's centre, and of the signal
     double power;
-    float fit;
+    float fit, azimuth_std;
     std::vector<cfloat> vector; //!< its response, of length 1
 };
 

@@ -230,6 +230,7 @@ void band_estimator::estimate_window(const cfloat* matrices,
                        each.width,
                        each.power,
                        joint.fit,
+                       joint.azimuth_std,
                        each.vectors[0]};
         if (is_artefact(
                 own, genuine, d_found.size(), blank.notices & (clipped | overloaded)))

@@ -100,10 +100,18 @@ inline mask exceeds_background(const manifold& array,
                                const scaled_matrix& matrix,
                                const complex* response)
 {
+    constexpr float drift = 1.5f; // a spur may grow by 4 dB
     complex image[max_elements];
     multiply(matrix, zero(), response, image);
+    const float share = std::min(window.valid_share, 0.9f);
+    const float needed = (array.elements - 1) * share / (1 - share);
+    complex spur = complex_zero();
+    for (int k = 0; k < array.elements * array.elements; ++k)
+        add_times_conj(spur,
+                       splat(array.whitening.spurs[k]) * response[k % array.elements],
+                       response[k / array.elements]);
     return matrix.power * inner_product(image, response, array.elements).re >
-           array.elements * window.valid_share * array.whitening.noise;
+           array.whitening.noise * (drift * spur.re + needed);
 }
 
 HWY_INLINE doubt judge(const manifold& array,

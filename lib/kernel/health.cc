@@ -2,6 +2,7 @@
 #include <gnuradio/svrdoa/kernel/health.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace gr::svrdoa::kernel
 {
@@ -29,7 +30,11 @@ void health_watch::weigh(const estimate& found, double samples)
         return;
     const double weight = std::clamp(samples / 1024, 1.0 / 64, enough);
     if (found.misfit) {
-        d_misfitting = std::min(d_misfitting + weight, 2 * enough);
+        // The array's faults stay as they are, and two signals on one frequency do not.
+        const bool moved =
+            std::abs(found.fit - std::exchange(d_last_fit, found.fit)) > 0.03f;
+        d_misfitting =
+            std::clamp(d_misfitting + (moved ? -weight : weight), 0.0, 2 * enough);
         d_fitting = std::max(d_fitting - weight, 0.0);
     } else if (found.fit > good_fit) {
         d_misfitting = 0;

@@ -2,6 +2,7 @@
 #include "hoppers.h"
 
 #include <map>
+#include <optional>
 #include <utility>
 
 namespace gr::svrdoa::kernel
@@ -25,12 +26,12 @@ struct habits {
         }
         const double count = heard.entries().size();
         dwell = count / runs;
-        flickers = count * squares > 1.12 * sum * sum;
+        flicker = count * squares / (sum * sum) - 1;
     }
 
     double peak = 0;
-    double dwell; //!< windows in a row
-    bool flickers;
+    double dwell;   //!< windows in a row
+    double flicker; //!< its power's variance, over its mean squared
 };
 
 //! Whether the powers add up to no more than one at a time, or else to a steady total.
@@ -61,7 +62,39 @@ bool take_turns(const std::vector<const activity*>& members,
     for (const auto& [own_sum, own_squares] : moments)
         apart += own_squares - own_sum * own_sum / count;
     return crowded <= 0.03 * count ||
-           (count >= 4 && squares - sum * sum / count < 0.2 * apart);
+           squares - sum * sum / count < std::min(0.02 * (count - 1), 0.25) * apart;
+}
+
+//! \param alike candidates from one direction, the strongest first
+std::optional<hopper> hopper_among(const std::vector<size_t>& alike,
+                                   const std::vector<hop_candidate>& candidates,
+                                   const std::vector<habits>& all)
+{
+    hopper group;
+    std::vector<const activity*> members;
+    std::vector<double> own_peaks;
+    const double highest_peak = all[alike.front()].peak;
+    double lowest = INFINITY, highest = -INFINITY;
+    for (size_t k : alike) {
+        if (all[k].peak < 0.03 * highest_peak)
+            break;
+        group.hops.push_back(k);
+        members.push_back(candidates[k].heard);
+        own_peaks.push_back(all[k].peak);
+        lowest = std::min(lowest, candidates[k].frequency);
+        highest = std::max(highest, candidates[k].frequency);
+    }
+    // Its frequencies may fade differently, or some may never have filled a window.
+    if (members.size() < least_hops ||
+        !(take_turns(members, own_peaks) ||
+          take_turns(members, std::vector(members.size(), highest_peak))))
+        return std::nullopt;
+    for (size_t rank = members.size(); rank < alike.size(); ++rank)
+        if (std::abs(candidates[alike[rank]].frequency - (lowest + highest) / 2) <
+                0.7 * (highest - lowest) ||
+            all[alike[rank]].dwell < 2)
+            group.splash.push_back(alike[rank]);
+    return group;
 }
 } // namespace
 
@@ -91,47 +124,42 @@ std::vector<hopper> find_hoppers(const std::vector<hop_candidate>& candidates,
                                  double window_time)
 {
     std::vector<habits> all;
-    std::vector<size_t> unsteady;
     uint64_t first = UINT64_MAX, last = 0;
     for (const hop_candidate& each : candidates) {
         all.emplace_back(*each.heard);
         first = std::min(first, each.heard->entries().front().window);
         last = std::max(last, each.heard->entries().back().window);
     }
-    for (size_t k = 0; k < all.size(); ++k)
-        if (all[k].flickers || ((all[k].dwell - 1) * window_time <= longest_dwell &&
-                                all[k].dwell < 0.6 * (last + 1 - first)))
-            unsteady.push_back(k);
-    std::stable_sort(unsteady.begin(), unsteady.end(), [&](size_t a, size_t b) {
-        return all[a].peak > all[b].peak;
-    });
-
     std::vector<hopper> found;
-    while (unsteady.size() >= least_hops) {
-        const size_t lead = unsteady.front();
-        const auto elsewhere =
-            std::stable_partition(unsteady.begin(), unsteady.end(), [&](size_t k) {
-                return k == lead ||
-                       (!(std::abs(candidates[k].centre - candidates[lead].centre) > 0) &&
-                        candidates[k].direction.agrees_with(candidates[lead].direction,
-                                                            3));
-            });
-        hopper group;
-        std::vector<const activity*> members;
-        std::vector<double> peaks;
-        for (auto k = unsteady.begin(); k != elsewhere; ++k) {
-            const bool hop = all[*k].peak > 0.03 * all[lead].peak;
-            (hop ? group.hops : group.splash).push_back(*k);
-            if (hop) {
-                members.push_back(candidates[*k].heard);
-                // A hop that was seen in only a few windows may have filled none of them.
-                peaks.push_back(members.back()->entries().size() < 8 ? all[lead].peak
-                                                                     : all[*k].peak);
-            }
+    std::vector<bool> taken(all.size());
+    // A hopper that goes round within a window flickers only a little.
+    for (const double least_flicker : {0.12, 0.004}) {
+        std::vector<size_t> unsteady;
+        for (size_t k = 0; k < all.size(); ++k) {
+            const bool brief = (all[k].dwell - 1) * window_time <= longest_dwell &&
+                               all[k].dwell < 0.6 * (last + 1 - first);
+            if (!taken[k] && (brief || all[k].flicker > least_flicker))
+                unsteady.push_back(k);
         }
-        if (members.size() >= least_hops && take_turns(members, peaks))
-            found.push_back(std::move(group));
-        unsteady.erase(unsteady.begin(), elsewhere);
+        std::stable_sort(unsteady.begin(), unsteady.end(), [&](size_t a, size_t b) {
+            return all[a].peak > all[b].peak;
+        });
+        while (unsteady.size() >= least_hops) {
+            const hop_candidate& lead = candidates[unsteady.front()];
+            const auto elsewhere = std::stable_partition(
+                unsteady.begin() + 1, unsteady.end(), [&](size_t k) {
+                    return !(std::abs(candidates[k].centre - lead.centre) > 0) &&
+                           candidates[k].direction.agrees_with(lead.direction, 3);
+                });
+            if (auto group =
+                    hopper_among({unsteady.begin(), elsewhere}, candidates, all)) {
+                for (const auto* part : {&group->hops, &group->splash})
+                    for (size_t k : *part)
+                        taken[k] = true;
+                found.push_back(std::move(*group));
+            }
+            unsteady.erase(unsteady.begin(), elsewhere);
+        }
     }
     return found;
 }

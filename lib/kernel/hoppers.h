@@ -33,6 +33,7 @@ private:
 //! A track that may be one frequency of a transmitter that hops.
 struct hop_candidate {
     direction_cosines direction;
+    double frequency;
     double centre; //!< of the tuning that it was heard in
     const activity* heard;
 };

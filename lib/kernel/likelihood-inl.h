@@ -104,7 +104,7 @@ inline lobes likeliest_lobes(const tuned_array& tuned,
                              mask weak,
                              real* scores)
 {
-    constexpr int most_lobes = 6, most_steps = 4;
+    constexpr int most_lobes = 12, most_steps = 4;
     const manifold& array = tuned.response();
     const beam_grid& grid = tuned.beams();
     const int elements = array.elements;
@@ -133,9 +133,11 @@ inline lobes likeliest_lobes(const tuned_array& tuned,
                                                   : ideal_slope(array, image, moved);
             moved.direction = newton_step(top.direction, slope, moved.curvature);
             const real size = quadratic(moved.curvature, moved.direction - top.direction);
-            moved.match = hn::MulAdd(here, at_most(size, 0.1f), here);
+            moved.match = hn::MulAdd(here, at_most(size, 0.2f), here);
             top = choose(climbing, moved, top);
-            climbing = hn::And(climbing, hn::And(size > 4e-3f, here > 0.8f * worthwhile));
+            climbing = hn::And(
+                climbing,
+                hn::And(size > 4e-3f, here > 0.8f * grid.least_share * worthwhile));
         }
         next = rank_lobe(grid, top, start, searching, found, scores);
         searching =

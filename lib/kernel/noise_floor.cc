@@ -62,6 +62,27 @@ void noise_floor::smooth_levels(float scale)
     }
 }
 
+//! The mean square and the mean cube of a spectrum's expectation, for a mean of 1.
+std::pair<double, double> noise_floor::moments(const std::vector<float>& noise) const
+{
+    // Bins are independent, so products of neighbours are free of their own scatter.
+    const size_t bins = noise.size();
+    double sum = 0, own = 0, squares = 0, cubes = 0;
+    for (size_t k = 0; k < bins; ++k) {
+        const double level = noise[k], pair = level * noise[(k + d_step) & (bins - 1)];
+        sum += level;
+        own += level * level;
+        squares += pair;
+        cubes += pair * noise[(k + 2 * d_step) & (bins - 1)];
+    }
+    const double mean = sum / bins, dimensions = d_work.channels() - d_removed;
+    squares /= sum * mean;
+    cubes /= sum * mean * mean;
+    // In a band of a few bins they miss its edges, and a bin's own square tells more.
+    const double narrow = own / (sum * mean * (1 + 1 / dimensions));
+    return {squares, narrow > 4 ? std::max(cubes, squares * narrow) : cubes};
+}
+
 void noise_floor::measure(const frame_spectra& spectra, size_t samples)
 {
     const size_t bins = d_noise.size(), step = (bins + samples - 1) / samples;
@@ -75,23 +96,10 @@ void noise_floor::measure(const frame_spectra& spectra, size_t samples)
     // Taking out the strongest directions took more than their share of the noise.
     smooth_levels(1.2 * step / dimensions);
 
-    // Bins are independent, so products of neighbours are free of their own scatter.
-    const double mean = std::accumulate(d_noise.begin(), d_noise.end(), 0.0) / bins;
-    double own = 0, squares = 0, cubes = 0;
-    for (size_t k = 0; k < bins; ++k) {
-        const double pair = double(d_noise[k]) * d_noise[(k + step) & (bins - 1)];
-        own += double(d_noise[k]) * d_noise[k];
-        squares += pair;
-        cubes += pair * d_noise[(k + 2 * step) & (bins - 1)];
-    }
-    squares /= bins * mean * mean;
-    cubes /= bins * mean * mean * mean;
+    d_step = step;
+    const auto [squares, cubes] = moments(d_noise);
     if (!std::isfinite(cubes))
         return;
-    // In a band of a few bins they miss its edges, and a bin's own square tells more.
-    if (const double narrow = own / (bins * mean * mean * (1 + 1 / dimensions));
-        narrow > 4)
-        cubes = std::max(cubes, squares * narrow);
 
     d_variance = (2 + 1 / dimensions) / (dimensions * dimensions * samples);
     const double change = std::log(squares / cubes * d_cubes / d_squares);
@@ -106,12 +114,30 @@ double noise_floor::independence() const
 {
     if (!known())
         return 1;
-    const double share = d_squares / d_cubes, bins = d_noise.size();
+    const double share = d_squares / d_cubes;
     const double error = std::sqrt(d_variance / d_frames);
     if (-std::log(share) < std::max(significant * error, 0.04))
         return 1;
-    // Too few costs a little sensitivity, and too many gives false bearings.
-    return std::max(share * std::exp(-error / std::sqrt(share)) - 1 / bins, 1 / bins);
+    return cautious(share, error);
+}
+
+// Too few costs a little sensitivity, and too many gives false bearings.
+double noise_floor::cautious(double share, double error) const
+{
+    const double one = 1.0 / d_noise.size();
+    return std::fmax(std::min(share * std::exp(-error / std::sqrt(share)), 1.0) - one,
+                     one);
+}
+
+double noise_floor::independence_within(const std::vector<float>& weights)
+{
+    std::transform(d_noise.begin(),
+                   d_noise.end(),
+                   weights.begin(),
+                   d_along.begin(),
+                   std::multiplies());
+    const auto [squares, cubes] = moments(d_along);
+    return cautious(squares / cubes, std::sqrt(d_variance));
 }
 
 bool are_separate_packets(

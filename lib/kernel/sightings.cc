@@ -47,7 +47,11 @@ public:
         d_weight += weight;
         d_weight_squared += weight * weight;
         d_power += power;
-        d_moment += power * bin;
+        // A doubtful bin may be another signal's, so it hardly moves the centre.
+        const double own = power / (direction.variance +
+                                    direction.same_direction * direction.same_direction);
+        d_own += own;
+        d_moment += own * bin;
         d_power_squared += power * power;
         d_peak = std::max(d_peak, power);
         d_certain |= found.certain;
@@ -60,7 +64,7 @@ public:
     {
         const double width = d_power * d_power / d_power_squared;
         sighting found = {mean(),
-                          d_moment / d_power,
+                          d_moment / d_own,
                           width,
                           d_power,
                           d_peak,
@@ -87,7 +91,7 @@ private:
     std::vector<cfloat> d_matrix, d_plain;
     cfloat d_cosines;
     double d_weight = 0, d_weight_squared = 0;
-    double d_power = 0, d_moment = 0, d_power_squared = 0, d_peak = 0;
+    double d_power = 0, d_own = 0, d_moment = 0, d_power_squared = 0, d_peak = 0;
     bool d_certain = false;
     size_t d_first = 0, d_last = 0;
 };
@@ -113,7 +117,7 @@ bool mixes(const sighting& weak, const sighting& strong)
             along += weak.vectors[0][n] * std::conj(vector[n]);
         share += std::norm(along);
     }
-    return strong.vectors.size() > 1 && share > 0.95f;
+    return strong.vectors.size() > 1 && share > 0.85f;
 }
 
 /*!

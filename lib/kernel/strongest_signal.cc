@@ -148,7 +148,6 @@ std::optional<spectral_signal> strongest_signal::find(frame_spectra& spectra,
         d_work.clear(found->first, found->end - found->first);
     }
     d_wanted.clear();
-    d_wanted_noise = 1;
     if (best)
         mark_others(spectra, *best, noise);
     return best;
@@ -182,10 +181,9 @@ void strongest_signal::mark_others(frame_spectra& spectra,
     float highest = 0;
     for (size_t k = 0; k < bins; ++k)
         highest = k >= first && k < end ? highest : std::max(highest, d_across[k]);
-    double evidence = 0, all_noise = 0, lost_noise = 0;
+    double evidence = 0;
     d_wanted.assign(bins, 1);
     for (size_t k = 0; k < bins; ++k) {
-        all_noise += noise[k];
         const float level = around(d_across, k);
         if (level < others * noise[k] + least || (k >= first && k < end))
             continue;
@@ -193,15 +191,11 @@ void strongest_signal::mark_others(frame_spectra& spectra,
         const bool image = level < 1e-3 * found.power && std::abs(k - mirror) < 4 * reach;
         evidence += image ? 0 : d_across[k] / (others * noise[k] + least);
         // Far skirts are left in, or hardly any of the band would remain.
-        if (level > std::min<float>(3e-5 * found.power, 1e-3f * highest)) {
+        if (level > std::min<float>(3e-5 * found.power, 1e-3f * highest))
             d_wanted[k] = 0;
-            lost_noise += noise[k];
-        }
     }
-    if (evidence < 8 || lost_noise == 0)
+    if (evidence < 8)
         d_wanted.clear();
-    else
-        d_wanted_noise = 1 - lost_noise / all_noise;
 }
 
 } // namespace gr::svrdoa::kernel

@@ -224,7 +224,8 @@ std::vector<std::pair<double, record>> tracker::sum_up(std::vector<const track*>
     for (const track& each : d_tracks) {
         if (each.heard && each.confirmed()) {
             band.push_back(&each);
-            candidates.push_back({each.direction, each.centre, each.heard.get()});
+            candidates.push_back(
+                {each.direction, each.whole.frequency(), each.centre, each.heard.get()});
         }
     }
     std::vector<std::pair<double, record>> all;

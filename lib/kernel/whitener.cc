@@ -9,7 +9,7 @@ namespace gr::svrdoa::kernel
 {
 
 whitener::whitener(const std::vector<cfloat>& covariance, int elements)
-    : elements(elements), matrix(elements * elements)
+    : elements(elements), matrix(elements * elements), spurs(elements * elements)
 {
     subspace parts(elements);
     require(covariance.size() == matrix.size() && parts.decompose(covariance.data()),
@@ -23,8 +23,12 @@ whitener::whitener(const std::vector<cfloat>& covariance, int elements)
         const float scale =
             std::sqrt(median / std::max(parts.value(rank), 0.01f * median));
         const cfloat* vector = parts.vector(rank);
-        for (size_t k = 0; k < matrix.size(); ++k)
-            matrix[k] += scale * vector[k / elements] * std::conj(vector[k % elements]);
+        for (size_t k = 0; k < matrix.size(); ++k) {
+            const cfloat projection =
+                vector[k / elements] * std::conj(vector[k % elements]);
+            matrix[k] += scale * projection;
+            spurs[k] += std::max(1 - 1.05f * scale * scale, 0.0f) * projection;
+        }
     }
 }
 

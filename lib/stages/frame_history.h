@@ -13,19 +13,22 @@ class frame_history
 public:
     void clear() { d_stretches.clear(); }
 
-    //! Adds the frame that ends at the sample \p end.
-    void add(uint64_t end, const signal_watch::findings& found);
+    //! Adds the samples up to \p end. \param apart a window begins with them, so their
+    //! energy must not be mixed with earlier ones'
+    void
+    add(uint64_t end, const signal_watch::findings& found, double energy, bool apart);
 
     //! Forgets the samples before \p first, and sums up those from there to \p end.
     signal_watch::findings of_window(uint64_t first, uint64_t end);
 
     //! Whether every window from the last one asked for has the same findings.
-    bool steady() const { return d_stretches.size() == 1; }
+    bool steady() const;
 
 private:
     struct stretch {
         uint64_t first, end;
         signal_watch::findings found;
+        double power;
     };
 
     std::deque<stretch> d_stretches;

@@ -2,6 +2,7 @@
 #include "matrix_maker.h"
 
 #include "kernel/require.h"
+#include <volk/volk.h>
 #include <algorithm>
 
 namespace gr::svrdoa
@@ -26,8 +27,8 @@ void matrix_maker::begin(
 
     const bool whole_band = !(facts.channel_bandwidth > 0);
     const double filtered = whole_band ? 1 : std::fmin(facts.channel_bandwidth / rate, 1);
-    const bool finds_signal = whole_band && rate > 0;
-    d_watch->begin({rate, filtered, length, d_windows.hop(), finds_signal, isolate},
+    d_finds_signal = whole_band && rate > 0;
+    d_watch->begin({rate, filtered, length, d_windows.hop(), d_finds_signal, isolate},
                    rate == d_series.rate() &&
                        facts.frequency.value() == d_series.frequency.value());
     d_series = facts;
@@ -78,6 +79,7 @@ void matrix_maker::finish()
 void matrix_maker::clear()
 {
     d_filled = 0;
+    d_series = {};
     d_given = d_made;
     d_own_tags.clear();
     d_passed_tags.clear();
@@ -106,15 +108,46 @@ void matrix_maker::make(const gr_complex* const* channels, size_t count)
     d_matrices.resize(std::max(d_matrices.size(), stored + (end - first) * size));
     gr_complex* matrices = d_matrices.data() + stored;
 
-    d_windows.process(d_watch->before(channels, count), count, matrices, SIZE_MAX);
+    const gr_complex* const* used = d_watch->before(channels, count);
+    d_windows.process(used, count, matrices, SIZE_MAX);
     d_watch->after(channels, count, matrices, end - first);
-    d_history.add(d_position, d_watch->found());
+    remember(used[d_watch->reference()], count, first, end);
     for (uint64_t window = first; window < end; ++window) {
         describe(window);
         if (d_history.steady())
             break;
     }
     d_made += end - first;
+}
+
+//! A window that lies in two frames is about the signal that gave it the more energy. So
+//! the frame is cut where the window \p first ends, and where the window \p end begins.
+void matrix_maker::remember(const gr_complex* samples,
+                            size_t count,
+                            uint64_t first,
+                            uint64_t end)
+{
+    const uint64_t start = d_position - count, hop = d_windows.hop();
+    const auto within = [&](uint64_t sample) {
+        return std::clamp(sample, start, d_position) - start;
+    };
+    const size_t head = within(first * hop + d_windows.snapshots()),
+                 tail = within(end * hop);
+    const bool matters = d_finds_signal && (first * hop < start || tail < count);
+    size_t done = 0;
+    for (const size_t cut : {std::min(head, tail), std::max(head, tail), count}) {
+        if (cut == done || (!matters && cut < count))
+            continue;
+        gr_complex energy = 0;
+        if (matters && (done < head || cut > tail))
+            volk_32fc_x2_conjugate_dot_prod_32fc(
+                &energy, samples + done, samples + done, cut - done);
+        d_history.add(start + cut,
+                      d_watch->found(),
+                      energy.real(),
+                      matters && start + done == end * hop);
+        done = cut;
+    }
 }
 
 void matrix_maker::add_tag(uint64_t item, const pmt::pmt_t& key, const pmt::pmt_t& value)

@@ -48,6 +48,7 @@ public:
 private:
     pmt::pmt_t learn_background(const gr_complex* const* channels, size_t count);
     void make(const gr_complex* const* channels, size_t count);
+    void remember(const gr_complex* samples, size_t count, uint64_t first, uint64_t end);
     void describe(uint64_t window);
     void add_tag(uint64_t item, const pmt::pmt_t& key, const pmt::pmt_t& value);
     uint64_t windows_within(uint64_t samples) const;
@@ -57,6 +58,7 @@ private:
     std::optional<signal_watch> d_watch;
     frame_history d_history;
     stream_facts d_series;
+    bool d_finds_signal = false;
     std::optional<signal_watch::findings> d_told; //!< by the tags so far
 
     std::vector<gr_complex> d_frame, d_matrices;

@@ -46,6 +46,7 @@ void signal_watch::begin(const task& next, bool same_band)
     d_found.independence = next.most_independent;
     d_frames = d_looked = d_next_look = d_noise_measured = d_changed = d_looks = 0;
     d_noise_share = 1;
+    d_reference = 0;
     d_idle = true;
     d_isolating = false;
 }
@@ -134,7 +135,6 @@ const gr_complex* const* signal_watch::before(const gr_complex* const* channels,
 {
     ++d_frames;
     const auto print = kernel::fingerprint::of(channels[d_reference], count);
-    d_found.power = print.power;
     const bool changed = has_changed(print);
     if (count >= least_samples && (changed || d_frames >= d_next_look))
         look(channels, count, changed);
@@ -196,11 +196,10 @@ void signal_watch::look(const gr_complex* const* channels, size_t count, bool ch
             d_reference = n;
         }
     }
-    d_found.power = d_print.power;
     if (d_task.finds_signal)
         find_signal(spectra);
 
-    const double share = d_noise_share * (d_isolating ? d_finder.wanted_noise() : 1);
+    const double share = d_isolating ? d_isolated_share : d_noise_share;
     d_found.independence = in_steps(std::min(share, d_task.most_independent));
 }
 
@@ -236,10 +235,14 @@ void signal_watch::find_signal(kernel::frame_spectra& spectra)
     d_idle = !signal;
     d_wander = 0;
     d_found.others = !d_finder.wanted_bins().empty();
-    // A short window needs most of its samples, or no signal could be told from noise.
-    const double left = d_task.window * d_noise_share * d_finder.wanted_noise();
-    d_isolating =
-        d_task.isolates && d_found.others && (left >= 8 || d_finder.wanted_noise() > 0.7);
+    d_isolating = d_task.isolates && d_found.others;
+    if (d_isolating) {
+        d_isolated_share = d_noise.independence_within(d_finder.wanted_bins());
+        // A short window needs most of its samples, or no signal could be told from
+        // noise.
+        d_isolating = d_task.window * d_isolated_share >= 8 ||
+                      d_isolated_share > 0.5 * d_noise_share;
+    }
     const auto hurry = [&](uint64_t pause) {
         d_next_look = std::min(d_next_look, d_frames + pause);
     };

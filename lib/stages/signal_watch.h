@@ -33,7 +33,6 @@ public:
         double independence = 1;
         double offset = NAN; //!< of the strongest signal from the centre, in hertz
         bool others = false; //!< there are other signals too
-        float power = 0;
     };
 
     //! A power of two: 1,024 samples, or about 20 ms of a slow stream.
@@ -64,6 +63,9 @@ public:
                size_t count,
                const gr_complex* matrices,
                size_t made);
+
+    //! A channel that hears the strongest signal well.
+    int reference() const { return d_reference; }
 
     const findings& found() const { return d_found; }
 
@@ -96,7 +98,7 @@ private:
              d_changed = 0, d_looks = 0;
     int d_reference = 0; //!< the channel whose fingerprint is taken
     kernel::fingerprint d_print;
-    double d_noise_share = 1, d_wander = 0;
+    double d_noise_share = 1, d_isolated_share = 1, d_wander = 0;
     bool d_idle = true, d_isolating = false;
 
     std::vector<gr_complex> d_isolated;

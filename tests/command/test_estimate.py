@@ -131,3 +131,6 @@ def test_real_bluetooth_packets_are_found(table, real_data, method):
     rows = table("estimate", path, "--snapshots", 8, "--method", method)
     assert rows["valid"].mean() >= 0.85
     assert np.nanmedian(np.abs(reference.wrap(rows["azimuth_deg"] - truth))) <= 5.7
+    rows, truth = (each[np.isfinite(rows["azimuth_deg"])] for each in (rows, truth))
+    misses = np.abs(reference.wrap(rows["azimuth_deg"] - truth))
+    assert 0.85 <= np.mean(misses <= 1.96 * rows["azimuth_std_deg"]) <= 0.95

@@ -72,3 +72,13 @@ def test_sparse_arrays_pick_wrong_lobes_no_more_often_than_exhaustive_music(rng,
         ours += wrong((found.azimuth, found.elevation))
         exhaustive += wrong(best)
     assert ours <= exhaustive + 1
+
+
+@pytest.mark.parametrize(("elements", "snr_db"), [(16, -9), (8, -6), (32, -11)])
+def test_near_the_threshold_svr_cfa_keeps_up_with_maximum_likelihood(rng, elements, snr_db):
+    array = ring(elements)
+    azimuth, matrices = trials(rng, array, 30, snr_db, 400)
+    found = svrdoa.SvrCfa(svrdoa.train(array, reference.FREQUENCY)).estimate(matrices, SNAPSHOTS)
+    best = reference.best_direction(partial(reference.steering, array.positions), matrices, 3)[0]
+    ours, theirs = (reference.rms(reference.wrap(each - azimuth)) for each in (found.azimuth, best))
+    assert ours <= 1.2 * theirs

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import sici
 
 import reference
 from distortion import DistortedRing
@@ -17,14 +18,14 @@ def covered(found, azimuth):
 
 
 @pytest.mark.parametrize("elements", [3, 5, 8, 16])
-@pytest.mark.parametrize("snapshots", [1, 2, 8, 100])
-def test_unequal_noise_alone_is_almost_never_valid(estimator_for, elements, snapshots):
+@pytest.mark.parametrize("snapshots", [1, 2, 8, 30])
+def test_unequal_noise_alone_is_valid_less_than_once_in_10000(estimator_for, elements, snapshots):
+    """At 1 in 10,000 there would be 15 of these windows, and fewer than 7 once in 130 runs."""
     noise = svrdoa.Simulator(ring(elements), reference.FREQUENCY, snr_db=-np.inf)
-    samples = noise.windows(5000, snapshots) * np.logspace(-0.5, 0.5, elements, dtype="f")[:, None]
-    assert (
-        estimator_for(ring(elements)).estimate(svrdoa.covariance(samples), snapshots).valid.mean()
-        <= 1e-3
-    )
+    estimator, levels = estimator_for(ring(elements)), np.logspace(-0.5, 0.5, elements, dtype="f")
+    batches = (noise.windows(5000, snapshots) * levels[:, None] for _ in range(30))
+    found = (estimator.estimate(svrdoa.covariance(each), snapshots) for each in batches)
+    assert sum(each.valid.sum() for each in found) < 7
 
 
 @pytest.mark.parametrize("elements", [3, 5, 8])
@@ -58,10 +59,11 @@ def test_two_sources_give_no_confident_midpoint(estimator_for, rng, elements, sn
 
 @pytest.mark.parametrize("elements", [5, 8])
 def test_an_echo_widens_the_error_bar(estimator_for, rng, elements):
-    array, azimuth = ring(elements), rng.uniform(0, 360, 600)
+    array, azimuth = ring(elements), rng.uniform(0, 360, 3000)
     direct = reference.steering(array.positions, azimuth, 10)
-    echo = reference.steering(array.positions, azimuth + rng.uniform(40, 320, 600), 10)
-    echo *= 0.5 * np.exp(2j * np.pi * rng.uniform(size=(600, 1)))
+    apart = rng.uniform(-180, 180, 3000)
+    echo = reference.steering(array.positions, azimuth + apart, 10)
+    echo *= 0.5 * np.exp(2j * np.pi * rng.uniform(size=(3000, 1)))
     clean, found = (
         estimator_for(array).estimate(
             svrdoa.covariance(reference.received(rng, each, 20, 300)), 300
@@ -70,7 +72,8 @@ def test_an_echo_widens_the_error_bar(estimator_for, rng, elements):
     )
     assert np.median(found.fit) < 0.97
     assert np.median(found.azimuth_std) > 10 * np.median(clean.azimuth_std)
-    assert covered(found, azimuth) >= 0.9
+    assert covered(found, azimuth) >= 0.8
+    assert covered(found[np.abs(apart) > 40], azimuth[np.abs(apart) > 40]) >= 0.9
 
 
 @pytest.mark.parametrize("elements", [5, 8])
@@ -81,3 +84,43 @@ def test_a_poor_match_does_not_hide_a_signal(estimator_for, rng, elements):
     assert np.median(found.fit) < 0.85
     assert found.valid.mean() > 0.99
     assert np.median(found.azimuth_std) > 5
+
+
+def whip_coupling(positions):
+    """Of quarter-wave whips on 50 ohms, by the induced-EMF method (Balanis, Antenna Theory)."""
+    apart = np.linalg.norm(positions[:, None] - positions, axis=-1) + np.eye(len(positions))
+    lengths = apart, np.hypot(apart, 0.5) + 0.5, np.hypot(apart, 0.5) - 0.5
+    sines, cosines = sici(2 * np.pi * np.array(lengths))
+    impedance = 15 * np.tensordot([2, -1, -1], cosines - 1j * sines, 1)
+    np.fill_diagonal(impedance, 36.5 + 21.25j + 50)
+    return impedance[0, 0] * np.linalg.inv(impedance)
+
+
+@pytest.mark.parametrize(("elements", "spacing"), [(5, 0.2), (5, 0.3), (6, 0.2), (8, 0.25)])
+def test_a_rings_coupling_leaves_a_narrow_error_bar(estimator_for, rng, elements, spacing):
+    array = svrdoa.Array.uca(elements, 2 * spacing * reference.half_wave_radius(elements), True)
+    azimuth = rng.uniform(0, 360, 300)
+    responses = reference.steering(array.positions, azimuth, 0) @ whip_coupling(array.positions).T
+    matrices = svrdoa.covariance(reference.received(rng, responses, 20, 1024))
+    found = estimator_for(array).estimate(matrices, 1024)
+    assert np.median(found.fit) < 0.95
+    assert found.azimuth_std.max() < 5
+    assert covered(found, azimuth) > 0.95
+    assert not found.records["misfit"].any()
+
+
+def test_a_far_weaker_source_hardly_widens_the_error_bar(estimator_for, rng):
+    azimuth = rng.uniform(0, 360, (500, 2))
+    responses = reference.steering(ring(5).positions, azimuth, 0) * [[1], [0.1]]
+    samples = reference.received(rng, responses, 20, 300).sum(axis=1)
+    found = estimator_for(ring(5)).estimate(svrdoa.covariance(samples), 300)
+    assert np.median(found.azimuth_std) < 1
+    assert covered(found, azimuth[:, 0]) > 0.95
+
+
+def test_the_strongest_source_in_a_real_sky_gets_a_useful_error_bar(estimator_for, real_data):
+    sky = np.load(real_data("lofar48.npz"))
+    array = svrdoa.Array(sky["positions_m"][:, :2] * sky["frequency_hz"] / reference.C)
+    found = estimator_for(array).estimate(sky["covariance"], 390_000)
+    assert abs(found.azimuth - sky["azimuth_deg"][0]) < 1.96 * found.azimuth_std < 10
+    assert found.deaf == 1 << 46

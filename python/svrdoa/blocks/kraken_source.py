@@ -100,12 +100,14 @@ class kraken_source(sync_block):
             return
         lost = chunk.lost if self.nitems_written(0) else 0
         self._lost += lost
+        # The second generation reports its frequency in single precision.
+        asked = self._frequency or 0.0
         tag_channels(
             self,
             self._channels,
             sample=self.nitems_written(0),
             dropped=lost or None,
-            rx_freq=chunk.frequency,
+            rx_freq=asked if np.float32(asked) == chunk.frequency else chunk.frequency,
             rx_rate=chunk.sample_rate,
             rx_time=chunk.time_ns,
             phase_epoch="kraken",  # the server restores the same phases at every start

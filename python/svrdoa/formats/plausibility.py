@@ -11,7 +11,7 @@ USUAL = ("cu8", "ci8", "ci16_le", "cf32_le", "cf64_le")
 LEAST_BYTES, MOST_BYTES = 4096, 1 << 16
 
 
-def _bits_per_byte(stored: np.ndarray, datatype: Datatype) -> float:
+def _bits_per_byte(stored: np.ndarray, datatype: Datatype, rival: bool = False) -> float:
     """What it would take to store the bytes, were they noise of this type. Infinite if absurd.
 
     The true type is the one that leaves the least to be said. A receiver's floats lie within a
@@ -19,14 +19,17 @@ def _bits_per_byte(stored: np.ndarray, datatype: Datatype) -> float:
     """
     values, size = stored.view(datatype.component), datatype.component.itemsize
     if datatype.component.kind != "f":
-        rms = np.sqrt(np.mean(np.square(values - datatype.centre, dtype=float)))
-        return float(np.log2(max(4.13 * rms, 1)) / size)  # the entropy of a Gaussian
+        squares = np.square(values - datatype.centre, dtype=float)
+        # Clipped bytes, read with the wrong sign, are a spike on a pedestal and no quiet noise.
+        if rival and np.mean(squares**2) > 5 * squares.mean() ** 2:
+            return 8.0
+        return float(np.log2(max(4.13 * np.sqrt(squares.mean()), 1)) / size)  # a Gaussian's entropy
     limits = np.finfo(datatype.component)
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     if not len(sizes):
         return 8.0
     octaves = np.frexp(sizes)[1]
-    if np.ptp(np.percentile(octaves, [15, 85])) > 64 or np.mean(sizes < 1e3 * limits.tiny) > 0.3:
+    if np.ptp(np.percentile(octaves, [8, 92])) > 64 or np.mean(sizes < 1e3 * limits.tiny) > 0.3:
         return np.inf
     return float(1 + limits.nmant + np.log2(max(4.13 * octaves.std(), 1))) / size
 
@@ -41,8 +44,10 @@ def wrong_datatype(recording: Recording) -> tuple[bool, str] | None:
     if len(stored) < LEAST_BYTES:
         return None
     stated = _bits_per_byte(stored, part.datatype)
-    least, likeliest = min((_bits_per_byte(stored, Datatype.named(name)), name) for name in USUAL)
-    clearer = least < min(stated - 0.7, 7.6)
+    least, likeliest = min(
+        (_bits_per_byte(stored, Datatype.named(name), True), name) for name in USUAL
+    )
+    clearer = least < min(stated - 0.3, 7.6)
     absurd = stated == np.inf
     if not (absurd or (clearer and part.datatype.component.kind != "f")):
         return None

@@ -49,6 +49,7 @@ private:
     void weigh(const estimate& found, double samples);
 
     bool d_suspicious = false;
+    float d_last_fit = NAN;
     double d_misfitting = 0, d_fitting = 0;
     std::array<float, max_elements> d_deafness = {};
     uint64_t d_suspects = 0, d_deaf = 0;

@@ -33,15 +33,21 @@ public:
     //! Exactly 1 unless the noise is clearly not white.
     double independence() const;
 
+    //! The same for what is left once each bin is multiplied by its weight, 0 or 1.
+    double independence_within(const std::vector<float>& weights);
+
 private:
     void leave_noise(const frame_spectra& spectra,
                      size_t first,
                      size_t count,
                      bool may_divide);
+    std::pair<double, double> moments(const std::vector<float>& noise) const;
+    double cautious(double share, double error) const;
     void smooth_levels(float scale);
 
     frame_spectra d_work;
-    int d_removed; //!< dimensions
+    size_t d_step = 1; //!< from a bin to the next independent one
+    int d_removed;     //!< dimensions
     std::vector<float> d_along, d_noise, d_levels;
     double d_frames = 0, d_cubes = 1, d_squares = 1, d_variance = 0;
 };

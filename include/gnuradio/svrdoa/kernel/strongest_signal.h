@@ -34,9 +34,6 @@ public:
     //! none has.
     const std::vector<float>& wanted_bins() const { return d_wanted; }
 
-    //! The share of the noise that lies in the wanted bins.
-    double wanted_noise() const { return d_wanted_noise; }
-
 private:
     std::optional<spectral_signal> follow(const frame_spectra::vector& direction,
                                           const std::vector<float>& noise);
@@ -52,7 +49,6 @@ private:
 
     frame_spectra d_work;
     std::vector<float> d_along, d_across, d_sorted, d_wanted;
-    double d_wanted_noise = 1;
 };
 
 } // namespace gr::svrdoa::kernel

@@ -25,6 +25,8 @@ struct SVRDOA_API whitener {
     int elements = 0;
     float noise = 0;
     std::vector<cfloat> matrix; //!< row-major
+    std::vector<cfloat>
+        spurs; //!< the share of the white noise that stood above the rest: N x N
 };
 
 } // namespace gr::svrdoa::kernel
