@@ -23,17 +23,25 @@ def svrdoa(*arguments: object) -> None:
 
 def command() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
-        path = f"{folder}/scene"
-        svrdoa("simulate", path, "--rate", 2.4e6, "--duration", SECONDS, "--datatype", "cu8")
+        path, busy = f"{folder}/scene", f"{folder}/busy"
+        stored = "--rate", 2.4e6, "--duration", SECONDS, "--datatype", "cu8"
+        svrdoa("simulate", path, *stored)
+        tones = [
+            f"--{name}={value}"
+            for k in range(6)
+            for name, value in (("azimuth", 50 * k), ("snr", 20 - 3 * k))
+        ]
+        svrdoa("simulate", busy, *stored, "--signal", "tone", *tones)
         cases: dict[str, list[object]] = {
-            "defaults": [],
-            "M=30": ["--snapshots", 30],
-            "25 kHz channel": ["--offset", 3e5, "--bandwidth", 25e3],
+            "defaults": [path],
+            "M=30": [path, "--snapshots", 30],
+            "25 kHz channel": [path, "--offset", 3e5, "--bandwidth", 25e3],
+            "busy band": [busy],
         }
         first, imports, *wholes = race(
             lambda: svrdoa("estimate", path, "--duration", 0.001),
             lambda: python("-c", "import gnuradio.gr, sklearn.svm"),
-            *[lambda o=o: svrdoa("estimate", path, *o, "-o", "/dev/null") for o in cases.values()],
+            *[lambda o=o: svrdoa("estimate", *o, "-o", "/dev/null") for o in cases.values()],
             rounds=3,
         )
     yield Result("estimate, first bearing", "N=5", "run", first, "the imports", imports)

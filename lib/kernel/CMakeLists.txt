@@ -44,6 +44,7 @@ target_include_directories(svrdoa-kernels PRIVATE .. ${PROJECT_SOURCE_DIR}/inclu
 target_compile_definitions(svrdoa-kernels PRIVATE gnuradio_svrdoa_EXPORTS)
 target_compile_options(svrdoa-kernels PRIVATE
     $<$<NOT:$<BOOL:${SVRDOA_SANITIZE}>>:-O3>
+    $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>
     -fno-math-errno -fno-strict-aliasing -include ${CMAKE_CURRENT_SOURCE_DIR}/target_choice.h
 )
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")

@@ -173,10 +173,14 @@ HWY_INLINE doubt judge(const manifold& array,
 
     const mask alone_and_strong = hn::And(source.spread < 0.1f, source.variance < 0.002f);
     const mask unfit = misfit_across > 0.012f;
-    result.symptoms =
-        hn::IfThenElseZero(result.level > 1.0f,
-                           2.0f * heard.deaf_code +
-                               hn::IfThenElseZero(hn::And(alone_and_strong, unfit), one));
+    // With wild phases no beam need hold enough to be valid, and yet the signal is plain
+    // to see.
+    const mask plain =
+        hn::And(source.snr > (window.snapshots >= 8 ? 1.0f : INFINITY), alone_and_strong);
+    result.symptoms = hn::IfThenElseZero(
+        hn::Or(result.level > 1.0f, plain),
+        2.0f * heard.deaf_code +
+            hn::IfThenElseZero(hn::And(alone_and_strong, unfit), splat(1.0f)));
     return result;
 }
 

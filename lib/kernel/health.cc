@@ -26,7 +26,7 @@ std::vector<std::string> describe_faults(uint32_t notices, uint64_t deaf)
 
 void health_watch::weigh(const estimate& found, double samples)
 {
-    if (!found.certain)
+    if (!found.certain && !found.misfit)
         return;
     const double weight = std::clamp(samples / 1024, 1.0 / 64, enough);
     if (found.misfit) {

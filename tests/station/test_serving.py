@@ -124,3 +124,19 @@ def test_other_paths_and_other_sites_get_nothing(station):
 def test_a_port_in_use_is_named():
     with closing(svrdoa.bearing_server(0)) as first, pytest.raises(OSError, match="in use"):
         svrdoa.bearing_server(first.web.port)
+
+
+def test_a_warning_is_logged_once_and_a_version_1_log_keeps_its_columns(tmp_path):
+    first = (
+        "time_s,frequency_hz,lat,lon,alt_m,heading_deg,bearing_deg,azimuth_deg,elevation_deg,"
+        "azimuth_std_deg,snr_db,power_db,valid,station\n"
+        "1.000000,433920000,48.1,11.6,,100.00,130.000,330.000,0.000,1.0,20.00,-20.00,1,roof\n"
+    )
+    (tmp_path / "old.csv").write_text(first)
+    for name in "old.csv", "new.csv":
+        sink = svrdoa.survey_sink(tmp_path / name)
+        for warning in "", "lower, the gain", "lower, the gain":
+            sink.receive({"time_s": 2.0, "station": "roof", "warning": warning})
+    old, new = ((tmp_path / name).read_text() for name in ("old.csv", "new.csv"))
+    assert old == first + "2.000000,,,,,,,,,,,,,roof\n" * 3
+    assert [row.split("roof,")[1] for row in new.splitlines()[1:]] == ["", '"lower, the gain"', ""]

@@ -53,6 +53,8 @@ def read_array(path: str, wave_speed: float = SPEED_OF_LIGHT) -> Array:
 
 def _channel_order(names: np.ndarray) -> np.ndarray:
     numbers = [int(re.sub(r"\D", "", name) or -1) for name in names]
+    if max(numbers, default=-1) < 0:  # names such as front and left say nothing of the order
+        return np.arange(len(names))
     if len(set(numbers)) != len(numbers):
         raise ValueError("the channel column must give each row a number of its own")
     return np.argsort(numbers)

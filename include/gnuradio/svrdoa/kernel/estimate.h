@@ -40,7 +40,7 @@ constexpr estimate no_estimate = {
 inline void squelch(estimate& found, float least_snr_db)
 {
     if (found.snr_db < least_snr_db)
-        found.valid = found.has_azimuth = found.certain = false;
+        found.valid = found.has_azimuth = found.certain = found.misfit = false;
 }
 
 //! The angles as streams, messages and tables show them: NaN where there is none.
