@@ -69,7 +69,7 @@ def scanner(elements: int, bins: int = 1024) -> Iterator[Result]:
     samples = svrdoa.Simulator(ring(elements), FREQUENCY, **tones).generate(64 * bins)
 
     def scanning(graph: Any, heads: list[Any]) -> None:
-        block = svrdoa.band_scanner(model, 2.4e6, bins)
+        block = svrdoa.band_scanner(model, 2.4e6, bins, logs_faults=False)
         for channel, head in enumerate(heads):
             graph.connect(head, (block, channel))
 

@@ -79,7 +79,7 @@ struct analysis {
     //! Finds the two likeliest lobes, by the shortest way that each lane allows.
     void locate_likeliest()
     {
-        const mask weak = is_weak(matrix, source);
+        const mask weak = length.thorough ? is_weak(matrix, source) : hn::FirstN(d, 0);
         const bool some_strong = any(hn::Not(weak));
         if (some_strong) {
             locate(source.vector);

@@ -114,7 +114,20 @@ void band_estimator::estimate_bins(const cfloat* matrices)
         auto& own = d_stretches[first / d_width];
         if (!own)
             continue;
-        const window& length = own->window_for(d_snapshots, 1);
+        // A weak signal's direction comes from the sum of its bins.
+        window length = own->window_for(d_snapshots, 1);
+        length.thorough = false;
+        // On a large array noise alone passes that test.
+        if (const float excess = length.valid_share * elements - 1;
+            (elements - 1) * (elements - 1) > excess * excess * d_snapshots) {
+            d_model.from_matrices(own->array,
+                                  length,
+                                  matrices + first * size,
+                                  d_width,
+                                  &d_found[first],
+                                  &d_wavelengths[first]);
+            continue;
+        }
         d_candidates.clear();
         for (size_t bin = first; bin < first + d_width; ++bin) {
             const cfloat* matrix = matrices + bin * size;

@@ -18,6 +18,10 @@ namespace gr::svrdoa::kernel::HWY_NAMESPACE
 constexpr size_t batch = 8;
 constexpr size_t plane = batch * lanes;
 
+//! From one vector of bins to the next. The odd length keeps them from sharing cache
+//! sets.
+constexpr size_t stride(int channels) { return 2 * plane * channels + lanes; }
+
 //! \p waiting holds, for each vector of bins, the planes of every channel.
 void run_add(const cfloat* spectrum,
              size_t bins,
@@ -27,7 +31,7 @@ void run_add(const cfloat* spectrum,
              float* waiting)
 {
     float* out = waiting + 2 * plane * channel + frame * lanes;
-    for (size_t bin = 0; bin < bins; bin += lanes, out += 2 * plane * channels) {
+    for (size_t bin = 0; bin < bins; bin += lanes, out += stride(channels)) {
         complex value;
         hn::LoadInterleaved2(
             d, reinterpret_cast<const float*>(spectrum + bin), value.re, value.im);
@@ -42,7 +46,7 @@ void run_accumulate(
     const size_t size = channels * channels;
     real* sums = reinterpret_cast<real*>(scratch(size * lanes));
     real* total = reinterpret_cast<real*>(totals);
-    for (size_t bin = 0; bin < bins; bin += lanes, waiting += 2 * plane * channels) {
+    for (size_t bin = 0; bin < bins; bin += lanes, waiting += stride(channels)) {
         sum_products(run_of_samples<plane>{waiting, frames * lanes, channels, sums});
         for (size_t k = 0; k < size; ++k, ++total)
             *total = *total + sums[k];
@@ -107,7 +111,7 @@ bin_covariance::bin_covariance(int channels, size_t bins)
     require(bins > 0 && bins % 16 == 0, "the bins must be a multiple of 16, not ", bins);
     const size_t totals = bins * channels * channels;
     d_memory.reset(new memory{
-        hwy::AllocateAligned<float>(2 * HWY_NAMESPACE::batch * bins * channels),
+        hwy::AllocateAligned<float>((2 * HWY_NAMESPACE::batch * channels + 1) * bins),
         hwy::AllocateAligned<float>(totals)});
     if (!d_memory->waiting || !d_memory->totals)
         throw std::bad_alloc();

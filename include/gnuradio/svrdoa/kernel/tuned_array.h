@@ -48,6 +48,9 @@ struct SVRDOA_API window {
     float snapshots; //!< fewer, where a background's own error adds to theirs
     float valid_share;
     float certain_share;
+    //! Search the whole matrix where the signal is weak. On noise that takes N times as
+    //! long.
+    bool thorough = true;
 };
 
 } // namespace gr::svrdoa::kernel
