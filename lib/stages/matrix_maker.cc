@@ -20,13 +20,15 @@ void matrix_maker::begin(
     if (!d_watch || d_watch->frame() != frame)
         d_watch.emplace(d_channels, frame);
     d_frame.resize(d_channels * frame);
+    const bool whole_band = !(facts.channel_bandwidth > 0);
+    const double filtered = whole_band ? 1 : std::fmin(facts.channel_bandwidth / rate, 1);
     background.describe(
-        facts, [this](auto... samples) { return learn_background(samples...); }, log);
+        facts,
+        [&](auto... samples) { return learn_background(samples..., filtered); },
+        log);
     if (facts.background == pmt::PMT_F)
         d_watch->clear_background();
 
-    const bool whole_band = !(facts.channel_bandwidth > 0);
-    const double filtered = whole_band ? 1 : std::fmin(facts.channel_bandwidth / rate, 1);
     d_finds_signal = whole_band && rate > 0;
     d_watch->begin({rate, filtered, length, d_windows.hop(), d_finds_signal, isolate},
                    rate == d_series.rate() &&
@@ -41,15 +43,19 @@ void matrix_maker::begin(
     d_before_series = d_made;
 }
 
-pmt::pmt_t matrix_maker::learn_background(const gr_complex* const* channels, size_t count)
+pmt::pmt_t matrix_maker::learn_background(const gr_complex* const* channels,
+                                          size_t count,
+                                          double most_independent)
 {
-    const size_t least = std::max<size_t>(d_watch->frame(), 16 * d_channels);
+    const size_t least = 16 * d_channels;
     kernel::require(
         count >= least, "it has ", count, " samples in this channel, and needs ", least);
     std::vector<gr_complex> covariance(d_channels * d_channels);
     kernel::sliding_covariance(d_channels, count)
         .process(channels, count, covariance.data(), 1);
-    const double snapshots = count * d_watch->set_background(channels, count, covariance);
+    const double snapshots =
+        count *
+        std::min(d_watch->set_background(channels, count, covariance), most_independent);
     kernel::require(snapshots >= 4 * d_channels, "it has too few independent samples");
     kernel::whitener(covariance, d_channels); // throws if it is of no use
     return background_tag(covariance, snapshots);

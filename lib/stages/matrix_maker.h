@@ -46,7 +46,9 @@ public:
     background_channel background;
 
 private:
-    pmt::pmt_t learn_background(const gr_complex* const* channels, size_t count);
+    pmt::pmt_t learn_background(const gr_complex* const* channels,
+                                size_t count,
+                                double most_independent);
     void make(const gr_complex* const* channels, size_t count);
     void remember(const gr_complex* samples, size_t count, uint64_t first, uint64_t end);
     void describe(uint64_t window);

@@ -149,7 +149,7 @@ void selection::rewind(bool new_run)
     if (new_run) {
         d_facts.rewind();
         d_position = d_unsettled_from = 0;
-        d_retuned = d_clipping = false;
+        d_retuned = d_clipping = d_has_clipped = false;
         d_clips = {};
         d_clipped_until = 0;
     }
@@ -196,6 +196,7 @@ selection::read_tags(const std::vector<gr::tag_t>& tags, uint64_t end, gr::logge
             return item;
         }
         d_facts = facts;
+        d_has_clipped |= facts.notices & kernel::overloaded;
         d_unread_from = item + 1;
         if (changes) {
             d_unsettled_from = std::max(d_unsettled_from, item);
@@ -257,6 +258,7 @@ void selection::watch_for_clipping(const gr_complex* const* channels, size_t cou
     if (d_clips.add(channels, d_channels, count))
         d_clipped_until = d_position + (rate > 0 ? std::max(rate, 1e5) : 1e6);
     const bool clipping = d_position < d_clipped_until;
+    d_has_clipped |= clipping;
     if (std::exchange(d_clipping, clipping) != clipping) {
         gr::tag_t& tag = d_foreign.emplace_front();
         tag.key = keys::clipping;

@@ -54,6 +54,8 @@ public:
     double output_rate() const override;
     double settling() const override { return locked(d_settling); }
     bool remove_dc() const override { return locked(d_remove_dc); }
+    bool has_clipped() const override { return locked(d_has_clipped); }
+
     int channels() const { return d_channels; }
 
     //! Applies a message of the port retune, or throws.
@@ -114,7 +116,7 @@ private:
 
     kernel::clip_detector d_clips;
     uint64_t d_clipped_until = 0; //!< a second after the last sign of it
-    bool d_clipping = false;
+    bool d_clipping = false, d_has_clipped = false;
 
     std::optional<channel_pipeline> d_pipeline; //!< none while the channel cannot be had
     stream_facts d_series;

@@ -57,6 +57,12 @@ def test_each_fault_is_said_once(command, save, rng, name):
     assert said.count("lower the gain") == said.count("channel 2 hears nothing") == 1
 
 
+@pytest.mark.parametrize("arguments", [("record", "-o", "copy"), ("calibrate", "--azimuth", 60)])
+def test_recording_and_calibrating_warn_of_clipping_too(command, save, rng, arguments):
+    save("r", clipped(wave(rng, 60, 2e5, 30) + noise(rng), 20))
+    assert command(*arguments, "r").stderr.count("lower the gain") == 1
+
+
 def test_heimdalls_overdrive_flag_is_said(command, tmp_path, rng):
     frames = [bytearray(wire.frame(wire.antennas(rng, 4096), index)) for index in range(3)]
     frames[1][104] = 0b100

@@ -45,6 +45,9 @@ public:
 
     virtual void set_remove_dc(bool remove) = 0;
     virtual bool remove_dc() const = 0;
+
+    //! Whether this run's samples were ever clipped, or flagged as overloaded.
+    virtual bool has_clipped() const = 0;
 };
 
 /*!

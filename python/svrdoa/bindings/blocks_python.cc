@@ -53,6 +53,7 @@ void bind_sample_blocks(py::module& m)
         .def("frequency_is_assumed", &controls::frequency_is_assumed, waits())
         .def("_sample_rate", &controls::sample_rate, waits())
         .def("_output_rate", &controls::output_rate, waits())
+        .def("has_clipped", &controls::has_clipped, waits())
         .def("settling", &controls::settling, waits())
         .def("remove_dc", &controls::remove_dc, waits());
     block_class<channel_selector, controls>(m, "channel_selector")

@@ -76,6 +76,7 @@ class selecting_chain(gr.hier_block2):
 
     covariances: Any
     estimator: Any
+    model: Any
 
     def __init__(
         self,

@@ -13,16 +13,10 @@ from gnuradio import gr
 from ..library.estimators.records import RECORD_DTYPE
 from .python_block import sync_block
 
-#: Which of the receiver's samples a matrix was made of, the frequency of its channel, the offset
-#: of the signal from that if it is known, and whether the samples were clipped.
+#: Which of the receiver's samples a matrix was made of, the frequency of its channel, and the
+#: signal's offset from that if it is known.
 WINDOW_DTYPE = np.dtype(
-    [
-        ("sample", np.int64),
-        ("count", np.int64),
-        ("frequency", float),
-        ("offset", float),
-        ("clipped", bool),
-    ]
+    [("sample", np.int64), ("count", np.int64), ("frequency", float), ("offset", float)]
 )
 
 
@@ -76,7 +70,6 @@ class matrix_sink(_callback_sink):
         windows["count"] = facts["length"] * facts["decimation"]
         windows["frequency"] = facts.get("rx_freq", np.nan)
         windows["offset"] = facts["signal_offset"]
-        windows["clipped"] = facts.get("clipping") or facts.get("overload") or False
         facts["sample"] += step * count
         self._receive(items[:count].reshape(count, self._channels, -1), windows)
         return count

@@ -10,7 +10,10 @@ from typing import Any
 
 from gnuradio import blocks, gr
 
+from ..blocks.chain import selecting_chain
+from ..blocks.channel_selector import channel_selector
 from .inputs import Input
+from .notices import Notices
 from .radios import GRACE
 
 
@@ -18,9 +21,14 @@ class Flowgraph:
     """An input, and whatever is attached to its channels.
 
     live: play a recording in real time. loop: again and again.
+    notices: is told of the receiver's faults.
     """
 
-    def __init__(self, source: Input, live: bool = False, loop: bool = False) -> None:
+    def __init__(
+        self, source: Input, live: bool = False, loop: bool = False, notices: Notices | None = None
+    ) -> None:
+        self.notices = notices or Notices()
+        self.notices.begin(source.doubts)
         self.input, self.source = source, source.source(loop)
         self._graph = gr.top_block()
         self._graph.handle_sigint = False
@@ -47,6 +55,14 @@ class Flowgraph:
         for channel, tap in enumerate(self._taps):
             self._graph.connect(tap, (block, channel))
         self._blocks.append(block)
+        if isinstance(block, selecting_chain | channel_selector):
+            self.notices.watch(block)
+
+    def watch_for_clipping(self) -> None:
+        """For a flowgraph that has no chain to do so."""
+        selector = channel_selector(self.input.channels, remove_dc=False)
+        self.attach(selector)
+        self.connect(selector, blocks.null_sink(gr.sizeof_gr_complex), self.input.channels)
 
     def connect(self, block: Any, sink: Any, ports: int = 1, first: int = 0) -> None:
         """Connect some of a block's streams, from the port `first` on."""
@@ -77,11 +93,13 @@ class Flowgraph:
         threading.Thread(target=wait, daemon=True).start()
         try:
             while not (self._errors() or time.monotonic() > deadline):
+                self.notices.poll()
                 if (asked := bool(until())) or ended.wait(pause):
                     break
         finally:
             self._graph.stop()
             ended.wait()
+        self.notices.poll()
         for error in self._errors():
             raise error
         return not asked

@@ -74,6 +74,21 @@ class Input:
         known = self.recording.poses() if self.recording else Poses()
         return known.stating(Pose.of(self.place, self.heading))
 
+    def background(self, name: str | os.PathLike[str] | None) -> Recording | None:
+        """Opens a recording without the signal, and checks that it suits this input."""
+        if not name:
+            return None
+        quiet = open_recording(name)
+        if quiet.channels != self.channels:
+            raise ValueError(f"the background has {quiet.channels} channels, not {self.channels}")
+        made_at = quiet.segments[0].frequency if quiet.count else None
+        if made_at and abs(made_at - self.frequency) > 1e3:
+            raise ValueError(
+                f"the background is for {made_at / 1e6:.9g} MHz, and {self.name} is at "
+                f"{self.frequency / 1e6:.9g} MHz"
+            )
+        return quiet
+
     def source(self, repeat: bool = False) -> Any:
         return recording_source(self.recording, repeat=repeat) if self.recording else self.radio
 

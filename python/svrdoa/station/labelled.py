@@ -17,7 +17,6 @@ from ..formats.sweep_table import SUFFIXES, read_sweep_table
 from ..library.angles import azimuth_error
 from ..library.arrays.array import Array
 from ..library.estimators.records import RECORD_DTYPE
-from ..library.kernels import kernel
 from ..library.learning.sweep import Sweep
 from ..library.models.model import Model
 from .inputs import Input, open_input
@@ -135,8 +134,6 @@ def _measure_labels(station: Station) -> list[tuple[np.ndarray, float, float, fl
             sums[key] += own.sum(axis=0, dtype=complex)
             counts[key] += len(own)
             offsets[key][np.nan_to_num(windows["offset"][0], nan=np.inf)] += np.abs(own).sum()
-        if windows["clipped"][0]:
-            station.notices.tell("Warning", kernel.describe_faults(kernel.clipped, 0))
 
     # Windows much shorter than a label lose little at its ends.
     station.collect(station.settings.snapshots or int(np.clip(usual / 16, 1, 1024)), receive)

@@ -13,7 +13,6 @@ import numpy as np
 from gnuradio import blocks, gr
 
 from ..blocks.band_scanner import band_scanner
-from ..blocks.chain import UNCHECKED, is_unchecked
 from ..blocks.channel_selector import SETTLING, channel_selector
 from ..blocks.covariances import covariance_estimator
 from ..blocks.direction_finder import direction_finder
@@ -21,8 +20,6 @@ from ..blocks.geotagger import geotagger
 from ..blocks.messages import message_block
 from ..blocks.phase_calibrator import phase_calibrator
 from ..blocks.record_sink import matrix_sink, record_sink
-from ..formats.opening import open_recording
-from ..formats.recording import Recording
 from ..library.arrays.array import Array
 from ..library.arrays.calibration import LEAST_SAMPLES
 from ..library.estimators.records import record_columns
@@ -31,7 +28,7 @@ from ..library.models.model import Model
 from . import changes
 from .flowgraph import Flowgraph
 from .inputs import Input
-from .notices import OTHER_SIGNALS, Notices
+from .notices import Notices
 from .settings import Settings
 
 CALIBRATION_SAMPLES = 1 << 16
@@ -58,7 +55,6 @@ class Station(Flowgraph):
     """Builds the chains that work on one input. `state` and `apply` may be called while it runs.
 
     gpsd, name: for the `geotagger` that `geotag` puts after each chain.
-    notices: is told of the receiver's faults.
     """
 
     def __init__(
@@ -72,11 +68,9 @@ class Station(Flowgraph):
         name: str = "",
         notices: Notices | None = None,
     ) -> None:
-        super().__init__(source, live, loop)
+        super().__init__(source, live, loop, notices)
         self.settings = settings or Settings()
-        self.notices = notices or Notices()
-        self.notices.tell("Warning", source.doubts)
-        self._background = self._open_background()
+        self._background = source.background(self.settings.background)
         if self.settings.bandwidth:
             source.rate_for("--bandwidth")
         self.finders: list[direction_finder] = []
@@ -115,7 +109,7 @@ class Station(Flowgraph):
             background=self._background,
             **self._selection(),
         )
-        self._watch(finder, layout)
+        self.attach(finder)
         if receive:
             self.connect(finder, record_sink(receive))
         self.finders.append(finder)
@@ -135,36 +129,8 @@ class Station(Flowgraph):
             logs_faults=False,
             background=self._background,
         )
-        self._watch(self.scanner, self.input.layout)
+        self.attach(self.scanner)
         return self.scanner
-
-    def _watch(self, chain: direction_finder | band_scanner, layout: Model | Array) -> None:
-        self.notices.tell("Note", [UNCHECKED] * is_unchecked(layout, chain.calibrator))
-        self.attach(chain)
-
-    def _open_background(self) -> Recording | None:
-        if not self.settings.background:
-            return None
-        quiet, source = open_recording(self.settings.background), self.input
-        if quiet.channels != source.channels:
-            raise ValueError(f"the background has {quiet.channels} channels, not {source.channels}")
-        made_at = quiet.segments[0].frequency if quiet.count else None
-        if made_at and abs(made_at - source.frequency) > 1e3:
-            raise ValueError(
-                f"the background is for {made_at / 1e6:.9g} MHz, and {source.name} is at "
-                f"{source.frequency / 1e6:.9g} MHz"
-            )
-        return quiet
-
-    def faults(self) -> list[str]:
-        """A sentence for each fault of the receiver so far."""
-        chains = [*self.finders, *filter(None, [self.scanner])]
-        return list(dict.fromkeys(fault for chain in chains for fault in chain.faults()))
-
-    def _tell_notices(self) -> None:
-        self.notices.tell("Warning", self.faults())
-        others = any(each.estimator.heard_others() for each in self.finders)
-        self.notices.tell("Note", [OTHER_SIGNALS] * (others and not self.faults()))
 
     def geotag(self, chain: direction_finder | band_scanner) -> geotagger:
         """Add a `geotagger`, whose `doa` port has the chain's messages with the station's pose."""
@@ -261,13 +227,7 @@ class Station(Flowgraph):
 
     def run(self, until: Callable[[], object] = lambda: False, pause: float = 0.1) -> bool:
         """As `Flowgraph.run`. A calibration that does not hold at the end is an error."""
-
-        def tell_and_ask() -> object:
-            self._tell_notices()
-            return until()
-
-        finished = super().run(tell_and_ask, pause)
-        self._tell_notices()
+        finished = super().run(until, pause)
         if finished:
             self.check_calibration()
         return finished
@@ -293,7 +253,7 @@ class Station(Flowgraph):
         return {
             "input": self.input.name,
             "calibration": self._uncalibrated() or ("calibrated" if self.calibrators else None),
-            "warnings": self.faults(),
+            "warnings": self.notices.faults(),
             "frequency_hz": self._centre(),
             "sample_rate_hz": self.input.sample_rate,
             "gain_db": self.source.gain() if hasattr(self.source, "gain") else None,

@@ -40,8 +40,9 @@ def record(output: Path, datatype: str, **given: Any) -> None:
     )
     if source.recording and source.recording.track is not None:
         sink.writer.set_track(source.recording.track, source.place, source.heading)
-    graph = Flowgraph(source)
+    graph = Flowgraph(source, notices=options.notices())
     graph.attach(sink)
+    graph.watch_for_clipping()
     run(graph, progress=True)
     options.say(
         f"wrote {sink.writer.meta_path}: {source.channels} channels of {sink.writer.count} samples"

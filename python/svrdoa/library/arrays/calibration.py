@@ -136,7 +136,11 @@ def _refuse_a_plane_wave(gains: np.ndarray, array: Array, frequency: float) -> N
         return  # the array cannot tell directions apart here
     found = finder.estimate(np.outer(phasors, phasors.conj()) + 1e-3 * np.eye(len(gains)), 1e6)
     unequal = 1 - abs(phasors.mean()) ** 2
-    if found.fit > 0.97 and found.elevation < 60 and unequal > max(0.05, 5 * (1 - found.fit)):
+    if (
+        found.fit > (0.92 if found.elevation < 45 else 0.97)
+        and found.elevation < 60
+        and unequal > max(0.05, 5 * (1 - found.fit))
+    ):
         raise ValueError(
             f"the signal seems to come off the air, from near azimuth {found.azimuth:.0f}, and not "
             "through a splitter: give its true --azimuth, or --splitter if it is on one"
