@@ -129,12 +129,16 @@ def test_a_recording_plays_again_on_a_second_run(command, tmp_path):
 def test_a_lock_loses_neither_the_tagged_rate_nor_the_emitters(rng):
     graph, scanner = gr.top_block(), svrdoa.band_scanner(MODEL, bins=256, snapshots=16)
     finder = svrdoa.direction_finder(MODEL, offset=300e3, bandwidth=25e3)
-    for channel, row in enumerate(band(rng, (60, 300e3), count=24_000)):
-        endless = blocks.stream_mux(gr.sizeof_gr_complex, [len(row), 2**30])
-        graph.connect(blocks.vector_source_c(row, False, 1, TAGS), (endless, 0))
-        graph.connect(blocks.vector_source_c(row, True), (endless, 1))
+    # One source for all, since unlock() empties each buffer, and separate ones would slip apart.
+    samples = band(rng, (60, 300e3), count=24_000).T.ravel()
+    endless = blocks.stream_mux(5 * gr.sizeof_gr_complex, [24_000, 2**30])
+    graph.connect(blocks.vector_source_c(samples, False, 5, TAGS), (endless, 0))
+    graph.connect(blocks.vector_source_c(samples, True, 5), (endless, 1))
+    channels = blocks.vector_to_streams(gr.sizeof_gr_complex, 5)
+    graph.connect(endless, channels)
+    for channel in range(5):
         for block in scanner, finder:
-            graph.connect(endless, (block, channel))
+            graph.connect((channels, channel), (block, channel))
     messages = listen(graph, finder)
     with started(graph):
         wait_until(lambda: len(messages()) > 3 and len(scanner.emitters()))
