@@ -64,11 +64,7 @@ private:
         announce(matrices);
     }
 
-    // A few samples at a time are still in the cache from their DC removal.
-    size_t room() const override
-    {
-        return free_items() ? std::min<size_t>(d_spectra.missing(), 256) : 0;
-    }
+    size_t room() const override { return free_items() ? d_spectra.frame_missing() : 0; }
 
     void take(const gr_complex* const* channels, size_t count) override
     {

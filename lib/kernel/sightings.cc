@@ -2,6 +2,7 @@
 #include "sightings.h"
 
 #include "subspace.h"
+#include <Eigen/Core>
 #include <algorithm>
 
 namespace gr::svrdoa::kernel
@@ -96,8 +97,31 @@ private:
     size_t d_first = 0, d_last = 0;
 };
 
+//! The principal vector if what it leaves is plainly noise, or else nothing. Cheaper than
+//! eigenvectors.
+std::vector<cfloat>
+only_vector(const std::vector<cfloat>& plain, int channels, double snapshots)
+{
+    Eigen::MatrixXcf matrix =
+        Eigen::Map<const Eigen::MatrixXcf>(plain.data(), channels, channels).conjugate();
+    matrix *= 1 / matrix.trace().real();
+    Eigen::Index loudest;
+    matrix.colwise().squaredNorm().maxCoeff(&loudest);
+    Eigen::VectorXcf vector = matrix.col(loudest);
+    for (int step = 0; step < 6; ++step)
+        vector = (matrix * vector).normalized();
+    matrix -= (matrix * vector) * vector.adjoint();
+    const float unevenness =
+        (channels - 1) * matrix.squaredNorm() / std::norm(matrix.trace()) - 1;
+    if (!(unevenness < 0.2 + 1.5 * channels / snapshots && matrix.trace().real() < 0.7f))
+        return {};
+    return {vector.data(), vector.data() + channels};
+}
+
 void find_vectors(sighting& seen, subspace& parts, int channels, double snapshots)
 {
+    if (auto only = only_vector(seen.plain, channels, snapshots); !only.empty())
+        return seen.vectors.push_back(std::move(only));
     if (!parts.decompose(seen.plain.data()))
         return;
     const double by_chance = std::pow(1 + 3 * std::sqrt(channels / snapshots), 2);

@@ -10,10 +10,9 @@ namespace gr::svrdoa
 
 band_spectra::band_spectra(int channels, size_t bins, size_t snapshots)
     : d_bins(bins), d_snapshots(snapshots),
-      d_taper(gr::fft::window::blackman_harris(bins + 1)), d_covariance(channels, bins)
+      d_taper(gr::fft::window::blackman_harris(bins + 1)), d_covariance(channels, bins),
+      d_transform(bins), d_partial(channels * bins)
 {
-    for (int n = 0; n < channels; ++n)
-        d_transforms.emplace_back(bins);
     d_taper.pop_back();
     const double energy =
         std::inner_product(d_taper.begin(), d_taper.end(), d_taper.begin(), 0.0);
@@ -26,15 +25,17 @@ void band_spectra::add(const gr_complex* const* inputs, size_t count)
 {
     for (size_t done = 0; done < count;) {
         const size_t some = std::min(count - done, d_bins - d_filled);
-        for (size_t n = 0; n < d_transforms.size(); ++n) {
-            auto& transform = d_transforms[n];
-            volk_32fc_32f_multiply_32fc(transform.get_inbuf() + d_filled,
-                                        inputs[n] + done,
-                                        &d_taper[d_filled],
-                                        some);
+        for (size_t n = 0; n < d_partial.size() / d_bins; ++n) {
+            const gr_complex* frame = inputs[n] + done;
+            if (some < d_bins) {
+                std::copy_n(frame, some, &d_partial[n * d_bins + d_filled]);
+                frame = &d_partial[n * d_bins];
+            }
             if (d_filled + some == d_bins) {
-                transform.execute();
-                d_covariance.add(n, transform.get_outbuf());
+                volk_32fc_32f_multiply_32fc(
+                    d_transform.get_inbuf(), frame, d_taper.data(), d_bins);
+                d_transform.execute();
+                d_covariance.add(n, d_transform.get_outbuf());
             }
         }
         d_filled = (d_filled + some) % d_bins;

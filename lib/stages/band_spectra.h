@@ -3,7 +3,6 @@
 
 #include <gnuradio/fft/fft.h>
 #include <gnuradio/svrdoa/kernel/bin_covariance.h>
-#include <deque>
 
 namespace gr::svrdoa
 {
@@ -34,11 +33,15 @@ public:
     //! Forgets the window under way.
     void restart();
 
+    //! The samples that complete the frame under way.
+    size_t frame_missing() const { return d_bins - d_filled; }
+
 private:
     const size_t d_bins, d_snapshots;
     std::vector<float> d_taper;
-    std::deque<gr::fft::fft_complex_fwd> d_transforms; //!< each holds its channel's frame
     kernel::bin_covariance d_covariance;
+    gr::fft::fft_complex_fwd d_transform;
+    std::vector<gr_complex> d_partial; //!< a frame that comes in pieces
     size_t d_filled = 0;
 };
 
