@@ -40,42 +40,52 @@ void run_append(const cfloat* const* inputs,
     }
 }
 
-HWY_INLINE void reduce(float* sums, size_t count)
+//! Adds neighbours, again and again, until \p Width vectors have become one.
+template <size_t Width>
+HWY_INLINE real folded(const real* vectors, const real* end)
 {
-    // Adding neighbours, again and again, reduces all the vectors at once.
-    for (size_t width = lanes; width > 1; width /= 2) {
-        for (size_t k = 0; k < count * width / 2; k += lanes) {
-            real even, odd;
-            hn::LoadInterleaved2(d, sums + 2 * k, even, odd);
-            hn::Store(even + odd, d, sums + k);
-        }
+    if (vectors >= end)
+        return zero();
+    if constexpr (Width == 1)
+        return *vectors;
+#if HWY_TARGET != HWY_SCALAR
+    else {
+        const real low = folded<Width / 2>(vectors, end),
+                   high = folded<Width / 2>(vectors + Width / 2, end);
+        return hn::ConcatEven(d, high, low) + hn::ConcatOdd(d, high, low);
     }
+#endif
 }
 
-//! Leaves \p count sums at the start of \p sums, which has a vector for each and one
-//! more.
-void run_sums(float* planes, size_t size, int channels, size_t count, float* sums)
+//! Leaves N x N sums at the start of \p sums, which has a vector for each.
+template <class Load>
+HWY_INLINE void sum_run(Load load, size_t size, int channels, float* sums)
 {
-    const size_t whole = size / lanes * lanes;
-    if (whole < size) {
-        const mask filled = hn::FirstN(d, size - whole);
-        for (float* last = planes + whole; last < planes + 2 * plane * channels;
-             last += plane)
-            hn::Store(hn::IfThenElseZero(filled, hn::Load(d, last)), d, last);
-    }
-    const run_of_samples<plane> run = {planes,
-                                       whole < size ? whole + lanes : size,
-                                       channels,
-                                       reinterpret_cast<real*>(sums)};
-    sum_products(run);
+    real* vectors = reinterpret_cast<real*>(sums);
+    sum_products(ragged_run<Load>{load, size, channels, vectors});
+    for (size_t k = 0, count = channels * channels; k < count; k += lanes)
+        vectors[k / lanes] = folded<lanes>(vectors + k, vectors + count);
+}
 
-    reduce(sums, count);
+void run_sums(float* planes, size_t size, int channels, float* sums)
+{
+    for (float* own = planes; size < lanes && own < planes + 2 * plane * channels;
+         own += plane)
+        hn::Store(hn::IfThenElseZero(hn::FirstN(d, size), hn::Load(d, own)), d, own);
+    const auto load = [planes](int channel, size_t k) HWY_ATTR {
+        const float* own = planes + 2 * plane * channel + k;
+        return complex{hn::LoadU(d, own), hn::LoadU(d, own + plane)};
+    };
+    sum_run(load, std::max(size, lanes), channels, sums);
 }
 
 void run_sums_in_place(const cfloat* const* rows, size_t size, int channels, float* sums)
 {
-    sum_products(run_in_place{rows, size, channels, reinterpret_cast<real*>(sums)});
-    reduce(sums, channels * channels);
+    sum_run([rows](int channel, size_t k)
+                HWY_ATTR { return load_samples(rows[channel] + k); },
+            size,
+            channels,
+            sums);
 }
 
 } // namespace gr::svrdoa::kernel::HWY_NAMESPACE
@@ -99,13 +109,11 @@ size_t plane_floats(int channels) { return 2 * channels * HWY_NAMESPACE::plane; 
 } // namespace
 
 product_sums::product_sums(int channels)
-    : d_channels(channels), d_memory(hwy::AllocateAligned<float>(
-                                plane_floats(channels) + (width() + 1) * most_lanes))
+    : d_channels(channels),
+      d_memory(hwy::AllocateAligned<float>(plane_floats(channels) + width() * most_lanes))
 {
     if (!d_memory)
         throw std::bad_alloc();
-    // The reduction may read this far; stray denormals would slow it.
-    std::fill_n(&d_memory[plane_floats(channels)], (width() + 1) * most_lanes, 0.0f);
 }
 
 void product_sums::append(const cfloat* const* channels, size_t offset, size_t count)
@@ -119,7 +127,7 @@ const float*
 product_sums::take(const cfloat* const* channels, size_t offset, size_t count)
 {
     constexpr int most_in_place = 5;
-    if (d_size || count % most_lanes || d_channels > most_in_place) {
+    if (d_size || count < most_lanes || d_channels > most_in_place) {
         append(channels, offset, count);
         return take();
     }
@@ -134,7 +142,7 @@ product_sums::take(const cfloat* const* channels, size_t offset, size_t count)
 const float* product_sums::take()
 {
     float* sums = &d_memory[plane_floats(d_channels)];
-    HWY_DYNAMIC_DISPATCH(run_sums)(d_memory.get(), d_size, d_channels, width(), sums);
+    HWY_DYNAMIC_DISPATCH(run_sums)(d_memory.get(), d_size, d_channels, sums);
     d_size = 0;
     return sums;
 }

@@ -29,18 +29,40 @@ HWY_INLINE complex sample_at(const run_of_samples<Plane>& run, int channel, size
     return {hn::Load(d, own), hn::Load(d, own + Plane)};
 }
 
-//! The same where the samples lie, for so few channels that each is read only once or
-//! twice.
-struct run_in_place {
-    const std::complex<float>* const* rows;
-    size_t size; //!< a whole number of vectors
+/*!
+ * \brief Any number of samples, from one vector's worth on, in planes or where they lie.
+ *
+ * The last vector ends with the last sample, and is zero where it overlaps the one
+ * before.
+ */
+template <class Load>
+struct ragged_run {
+    Load load; //!< (channel, sample) to a vector
+    size_t size;
     int channels;
     real* sums;
 };
 
-HWY_INLINE complex sample_at(const run_in_place& run, int channel, size_t k)
+//! Calls step(sample) for each vector, where sample(channel) loads it.
+template <size_t Plane, class Step>
+HWY_INLINE void for_each_vector(const run_of_samples<Plane>& run, Step step)
 {
-    return load_samples(run.rows[channel] + k);
+    for (size_t k = 0; k < run.size; k += lanes)
+        step([&](int channel) HWY_ATTR { return sample_at(run, channel, k); });
+}
+
+template <class Load, class Step>
+HWY_INLINE void for_each_vector(const ragged_run<Load>& run, Step step)
+{
+    size_t k = 0;
+    for (; k + lanes <= run.size; k += lanes)
+        step([&](int channel) HWY_ATTR { return run.load(channel, k); });
+    if (k == run.size)
+        return;
+    const mask repeated = hn::FirstN(d, k + lanes - run.size);
+    step([&](int channel) HWY_ATTR {
+        return choose(repeated, complex_zero(), run.load(channel, run.size - lanes));
+    });
 }
 
 //! Every pair within the \p Size channels from \p first on.
@@ -51,17 +73,17 @@ HWY_INLINE void sum_triangle(const Run run, int first)
     for (auto& row : sums)
         for (complex& sum : row)
             sum = complex_zero();
-    for (size_t k = 0; k < run.size; k += lanes) {
+    for_each_vector(run, [&](auto sample) HWY_ATTR {
         complex x[Size];
         for (int i = 0; i < Size; ++i)
-            x[i] = sample_at(run, first + i, k);
+            x[i] = sample(first + i);
         for (int i = 0; i < Size; ++i) {
             real& power = sums[i][i].re;
             power = hn::MulAdd(x[i].im, x[i].im, hn::MulAdd(x[i].re, x[i].re, power));
             for (int j = i + 1; j < Size; ++j)
                 add_times_conj(sums[i][j], x[i], x[j]);
         }
-    }
+    });
     real* corner = run.sums + first * (run.channels + 1);
     for (int i = 0; i < Size; ++i) {
         corner[i * (run.channels + 1)] = sums[i][i].re;
@@ -80,16 +102,16 @@ HWY_INLINE void sum_rectangle(const Run run, int top, int left)
     for (auto& row : sums)
         for (complex& sum : row)
             sum = complex_zero();
-    for (size_t k = 0; k < run.size; k += lanes) {
+    for_each_vector(run, [&](auto sample) HWY_ATTR {
         complex columns[Columns];
         for (int j = 0; j < Columns; ++j)
-            columns[j] = sample_at(run, left + j, k);
+            columns[j] = sample(left + j);
         for (int i = 0; i < Rows; ++i) {
-            const complex row = sample_at(run, top + i, k);
+            const complex row = sample(top + i);
             for (int j = 0; j < Columns; ++j)
                 add_times_conj(sums[i][j], row, columns[j]);
         }
-    }
+    });
     for (int i = 0; i < Rows; ++i) {
         for (int j = 0; j < Columns; ++j) {
             run.sums[(top + i) * run.channels + left + j] = sums[i][j].re;
