@@ -9,6 +9,7 @@ import reference
 import wire
 from gnuradio import svrdoa
 from gnuradio.svrdoa.formats.datatype import Datatype
+from gnuradio.svrdoa.formats.geometry import read_array
 from gnuradio.svrdoa.formats.plausibility import USUAL, wrong_datatype
 from gnuradio.svrdoa.formats.recording import Label
 from gnuradio.svrdoa.formats.sigmf_writer import Capture, SigmfWriter
@@ -157,6 +158,13 @@ def test_a_geometrys_channel_column_gives_the_order(table, save, tmp_path, rng, 
     save("r", wave(rng, 60, 2e5, 20, count=4096) + noise(rng, 4096))
     azimuths = table("estimate", "r", "--array", "ring.csv")["azimuth_deg"]
     np.testing.assert_allclose(azimuths, 60, atol=0.5)
+
+
+@pytest.mark.parametrize("header", ["antenna,x,y,note", "antenna,x,y,channel"])
+def test_a_column_of_antenna_types_does_not_change_the_order(tmp_path, header):
+    rows = [f"whip 70cm,{x},{y},{n}" for n, (x, y) in enumerate(ARRAY.positions)]
+    (tmp_path / "ring.csv").write_text("\n".join([header, *rows]))
+    assert read_array(tmp_path / "ring.csv") == ARRAY
 
 
 def test_a_copy_keeps_each_captures_place_and_a_track(command, save, tmp_path, rng):

@@ -11,7 +11,18 @@ from ..library.arrays.array import SPEED_OF_LIGHT, Array
 from .table_reader import Column, read_table
 
 LENGTHS = {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 1e-2, "mm": 1e-3}
-CHANNEL = ("channel", "ch", "chan", "channel_number", "rx", "port", "antenna", "ant", "element")
+#: Columns that number the channels. The first that a table has counts.
+CHANNEL_NAMES = (
+    "channel",
+    "ch",
+    "chan",
+    "channel_number",
+    "rx",
+    "port",
+    "element",
+    "antenna",
+    "ant",
+)
 FORMS = "uca:N:RADIUS, kraken:RADIUS, or a CSV file with the columns x,y, all in metres"
 
 
@@ -39,22 +50,22 @@ def read_array(path: str, wave_speed: float = SPEED_OF_LIGHT) -> Array:
             Column(("x", "x_position", "position_x", "pos_x"), LENGTHS),
             Column(("y", "y_position", "position_y", "pos_y"), LENGTHS),
             Column(("z",), LENGTHS, required=False),
-            Column(CHANNEL, required=False, text=True),
+            *(Column((name,), required=False, complete=False, text=True) for name in CHANNEL_NAMES),
         ],
     )
     points = np.column_stack([table["x"], table["y"], table.get("z", 0 * table["x"])])
     try:
-        if "channel" in table:
-            points = points[_channel_order(table["channel"])]
+        if numbered := [name for name in CHANNEL_NAMES if name in table]:
+            points = points[_channel_order(numbered[0], table[numbered[0]])]
         return Array(flattened(points) if len(points) else points[:, :2], wave_speed)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-def _channel_order(names: np.ndarray) -> np.ndarray:
+def _channel_order(column: str, names: np.ndarray) -> np.ndarray:
     numbers = [int(re.sub(r"\D", "", name) or -1) for name in names]
-    if max(numbers, default=-1) < 0:  # names such as front and left say nothing of the order
-        return np.arange(len(names))
     if len(set(numbers)) != len(numbers):
-        raise ValueError("the channel column must give each row a number of its own")
+        if column in ("antenna", "ant", "element"):  # its type or its name, such as whip or front
+            return np.arange(len(names))
+        raise ValueError(f"the {column} column must give each row a number of its own")
     return np.argsort(numbers)
