@@ -28,6 +28,7 @@ dependencies:
   - pyproj
   - pyqtgraph
   - scikit-learn
+  - scikit-rf
   - scipy
   # to test
   - pytest

@@ -30,6 +30,7 @@ PACKAGES = {
     "matplotlib": ("matplotlib", "plots", False),
     "cvxpy": ("cvxpy", "the second solver", False),
     "pyproj": ("pyproj", "maps", False),
+    "skrf": ("scikit-rf", "Touchstone files", False),
     "folium": ("folium", "web maps", False),
     "PyQt5": ("PyQt5", "the windows", False),
     "pyqtgraph": ("pyqtgraph", "the windows", False),

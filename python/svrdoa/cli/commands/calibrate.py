@@ -40,13 +40,58 @@ def calibrate(
     INPUT is as for `svrdoa estimate`, with one signal fed to every channel through a splitter,
     or with one source at a known --azimuth. With --calibration, it measures and prints what that
     one leaves uncorrected, and saves the two together.
+
+    INPUT may also be the cables' Touchstone files, in the channels' order, with --frequency.
     """
-    from ...station.station import Station
-    from ...station.tuning import open_tuned
+    from ...formats.touchstone import is_touchstone
 
     if splitter and azimuth is not None:
         raise click.UsageError("give --azimuth or --splitter, not both")
-    source, settings = open_tuned(options.pop_settings(given), given)
+    settings = options.pop_settings(given)
+    if all(map(is_touchstone, given["inputs"])):
+        found, whole = _from_cables(settings, given, output)
+    else:
+        found, whole = _measured(settings, given, output, samples, azimuth, elevation, splitter)
+    whole.save(output)
+    click.echo("channel,gain_db,phase_deg,delay_samples")
+    for channel, row in enumerate(zip(found.gain_db, found.phase_deg, found.delay, strict=True)):
+        click.echo("{},{:.3f},{:.2f},{:.4f}".format(channel, *row))
+    where = f", for {whole.frequency / 1e6:.9g} MHz" if whole.frequency else ""
+    options.say(f"Saved {output}{where}")
+
+
+def _from_cables(settings: Any, given: dict[str, Any], output: Path) -> tuple[Any, Any]:
+    """The cables' calibration, and that together with the receiver's."""
+    from ...formats.touchstone import read_cables
+    from ...library.arrays.calibration import Calibration
+
+    options.protect(output, list(given["inputs"]))
+    earlier = Calibration.load(settings.calibration) if settings.calibration else None
+    frequency = given["frequency"] or (earlier and earlier.frequency)
+    if not frequency:
+        raise ValueError("Touchstone files need the --frequency that the receiver is tuned to")
+    cables = read_cables(given["inputs"], frequency, given["rate"])
+    if earlier is None:
+        return cables, cables
+    if len(earlier.delay) != len(cables.delay) or abs((earlier.frequency or 0) - frequency) > 1e3:
+        raise ValueError(f"{settings.calibration} is for other channels or another frequency")
+    return cables, earlier.after(cables)
+
+
+def _measured(
+    settings: Any,
+    given: dict[str, Any],
+    output: Path,
+    samples: int,
+    azimuth: float | None,
+    elevation: float,
+    splitter: bool,
+) -> tuple[Any, Any]:
+    """What the samples show, and that together with any earlier calibration."""
+    from ...station.station import Station
+    from ...station.tuning import open_tuned
+
+    source, settings = open_tuned(settings, given)
     options.protect(output, source.files)
     if azimuth is not None and source.array is None:
         raise ValueError("--azimuth needs to know where the elements are: give --array")
@@ -59,14 +104,10 @@ def calibrate(
     found = calibrator.calibration
     if found is None:
         raise ValueError(calibrator.failure or f"{source.name} gave too few samples in a row")
-    earlier = station.calibrators[0].calibration if station.calibrators else None
-    (found.after(earlier) if earlier else found).save(output)
-    click.echo("channel,gain_db,phase_deg,delay_samples")
-    for channel, row in enumerate(zip(found.gain_db, found.phase_deg, found.delay, strict=True)):
-        click.echo("{},{:.3f},{:.2f},{:.4f}".format(channel, *row))
     if azimuth is None and not splitter:
         options.say(
             "This assumes a splitter. The samples cannot prove that, and if the signal came off "
             "the air, every bearing will be wrong: then give its --azimuth"
         )
-    options.say(f"Saved {output}, for {(found.frequency or source.frequency) / 1e6:.9g} MHz")
+    earlier = station.calibrators[0].calibration if station.calibrators else None
+    return found, found.after(earlier) if earlier else found

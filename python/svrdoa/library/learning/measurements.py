@@ -40,6 +40,12 @@ class Measurements:
         return array.response(self.frequency, self.azimuth, self.elevation).astype(complex)
 
 
+def variety(vectors: np.ndarray) -> float:
+    """How much responses (L, N) differ from each other: from 0, if all are alike, towards 1."""
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return float(1 - np.sum(np.abs(unit.T @ unit.conj()) ** 2) / len(unit) ** 2)
+
+
 def measure(array: Array, sweep: Sweep, frequency: float) -> tuple[list[Measurements], int]:
     """One set per frequency, rising, and the number of matrices that held no signal."""
     if sweep.covariances.shape[-1] != array.elements:

@@ -14,7 +14,7 @@ from ..estimators.svr_cfa import SvrCfa
 from ..models.model import Model
 from ..models.report import TrainingReport
 from .candidates import SNAPSHOTS, STEEPEST, Candidates, Parts
-from .measurements import Measurements, measure
+from .measurements import Measurements, measure, variety
 from .notes import sweep_notes
 from .response_fit import fit_gains
 from .sweep import Sweep
@@ -77,11 +77,6 @@ def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
 
 def _check_that_it_moves(array: Array, measured: Measurements) -> None:
     """Refuses a sweep whose signal stays where it is while its labels go round."""
-
-    def variety(vectors: np.ndarray) -> float:
-        unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-        return float(1 - np.mean(np.abs(unit @ unit.conj().T) ** 2))
-
     expected = array.response(measured.frequency, measured.azimuth, measured.elevation)
     powers = np.einsum("kii->i", measured.matrices).real
     scale = 1 / np.sqrt(np.maximum(powers, 1e-3 * powers.max()))
