@@ -90,8 +90,9 @@ band_estimator::band_estimator(const array_model& array,
 
 void band_estimator::set_background(const background& quiet)
 {
-    d_background.reset();
-    if (!quiet.covariance.empty())
+    if (quiet.covariance.empty())
+        d_background.reset();
+    else
         d_background.emplace(quiet, d_model.elements, d_snapshots);
 }
 
