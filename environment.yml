@@ -28,7 +28,6 @@ dependencies:
   - pyproj
   - pyqtgraph
   - scikit-learn
-  - scikit-rf
   - scipy
   # to test
   - pytest
