@@ -179,7 +179,8 @@ from gnuradio import gr
 from gnuradio.grc.core.Config import Config
 from gnuradio.grc.core.platform import Platform
 
-newer = {"install_prefix": ""} if "install_prefix" in inspect.signature(Config).parameters else {}
+takes_prefix = "install_prefix" in inspect.signature(Config).parameters
+newer = {"install_prefix": gr.prefix()} if takes_prefix else {}
 platform = Platform(version="3.10", version_parts=("3", "10", "0"), prefs=gr.prefs(), **newer)
 platform.build_library()
 results = []
