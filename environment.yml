@@ -29,6 +29,7 @@ dependencies:
   - pyqtgraph
   - scikit-learn
   - scipy
+  - pysoundfile
   # to test
   - pytest
   - pytest-xdist

@@ -18,13 +18,19 @@ AnyBackground = Recording | str | os.PathLike[str] | np.ndarray | None
 MOST_VALUES = 1 << 23  # of all the channels together
 
 
-def native_background(background: AnyBackground, calibration: Calibration | None = None) -> Any:
+def native_background(
+    background: AnyBackground, channels: int, calibration: Calibration | None = None
+) -> Any:
     """The first samples of the recording's first tuning, corrected as the stream will be."""
     if background is None:
         return None
     frequency = rate = None
     if not isinstance(background, np.ndarray):
-        recording = background if isinstance(background, Recording) else open_recording(background)
+        recording = (
+            background
+            if isinstance(background, Recording)
+            else open_recording(background, elements=channels)
+        )
         if not recording.count:
             raise ValueError(f"the background {recording.name} holds no samples")
         first, rate = recording.segments[0], recording.sample_rate
@@ -48,7 +54,8 @@ class has_background:
         self, background: AnyBackground, calibration: Calibration | None = None
     ) -> None:
         """None is white noise. calibration: the one that the stream has been through."""
-        self._set_background(native_background(background, calibration))  # type: ignore[attr-defined]
+        channels = self.input_signature().max_streams()  # type: ignore[attr-defined]
+        self._set_background(native_background(background, channels, calibration))  # type: ignore[attr-defined]
         self._background = background
 
     def background(self) -> AnyBackground:

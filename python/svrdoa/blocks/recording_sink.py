@@ -51,6 +51,8 @@ class recording_sink(sync_block):
         )
         super().__init__("recording_sink", [np.complex64] * channels, None)
         self.writer = SigmfWriter(path, channels, sample_rate, positions, datatype)
+        if isinstance(array, Array):
+            self.writer.set_waves(array.wave_speed)
         self.error: Exception | None = None
         self._capture = Capture(frequency, heading=heading, place=place)
         self._capture_start: int | None = None

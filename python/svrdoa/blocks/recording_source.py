@@ -24,8 +24,10 @@ HEADINGS_PER_SECOND = 50
 class recording_source(sync_block):
     """A complex stream per channel of a recording, tagged wherever it starts afresh.
 
-    recording: a SigMF recording, collection or archive; .iqf frames; or a raw file per channel.
-    channels: if given, the number that it must have. repeat: go round for ever.
+    recording: a SigMF recording, collection or archive; .iqf frames; WAV; or a raw file per
+        channel.
+    channels: if given, the number that it must have. WAV with twice as many is I and Q pairs.
+    repeat: go round for ever.
 
     It is not throttled. A run after one that reached the end starts again from the beginning.
     A failure to read ends the stream, and is kept in `error`.
@@ -38,7 +40,7 @@ class recording_source(sync_block):
         repeat: bool = False,
     ) -> None:
         if not isinstance(recording, Recording):
-            recording = open_recording(recording)
+            recording = open_recording(recording, elements=channels)
         if channels not in (None, recording.channels):
             raise ValueError(f"{recording.name} has {recording.channels} channels, not {channels}")
         if recording.count and (wrong := wrong_datatype(recording)) and wrong[0]:

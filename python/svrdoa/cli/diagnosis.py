@@ -31,6 +31,7 @@ PACKAGES = {
     "cvxpy": ("cvxpy", "the second solver", False),
     "pyproj": ("pyproj", "maps", False),
     "skrf": ("scikit-rf", "Touchstone files", False),
+    "soundfile": ("soundfile", "WAV files", False),
     "folium": ("folium", "web maps", False),
     "PyQt5": ("PyQt5", "the windows", False),
     "pyqtgraph": ("pyqtgraph", "the windows", False),

@@ -14,7 +14,7 @@ import click
 from ..library.files import atomic_write
 from .values import Finite, Hertz, Place, Positive
 
-RECORDING_SUFFIXES = (".sigmf", ".sigmf-meta", ".sigmf-data", ".sigmf-collection", ".iqf")
+RECORDING_SUFFIXES = (".sigmf", ".sigmf-meta", ".sigmf-data", ".sigmf-collection", ".iqf", ".wav")
 FILE = click.Path(dir_okay=False, path_type=Path)
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -49,7 +49,11 @@ inputs_argument = click.argument("inputs", nargs=-1, required=True, metavar="INP
 
 recording_options = together(
     array_option(),
-    click.option("--frequency", type=Hertz(), help="To tune to, or in place of the file's."),
+    click.option(
+        "--frequency",
+        type=Hertz(),
+        help="To tune to, in place of the file's, or to pick from real WAV.",
+    ),
     click.option("--rate", type=Hertz(), help="The sample rate, in place of the file's."),
     click.option("--wave-speed", type=Positive(), help="In m/s: about 343 for sound."),
     click.option("--duration", type=Positive(), help="Stop after this many seconds of input."),
@@ -65,7 +69,9 @@ input_options = together(
 
 radio_options = together(
     click.option("--gain", metavar="DB", help="Of a radio; a KrakenSDR also takes auto."),
-    click.option("--channels", type=click.IntRange(2, 64), help="Of a radio, without --array."),
+    click.option(
+        "--channels", type=click.IntRange(2, 64), help="Of a radio or of WAV, without --array."
+    ),
 )
 whereabouts_options = together(
     click.option("--heading", type=Finite(), help="Of +x, in degrees clockwise from true north."),

@@ -5,8 +5,10 @@ from __future__ import annotations
 import errno
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from . import wav
 from .channel_files import natural_order, read_frames, read_raw
 from .recording import Recording
 from .sigmf_collection import ARCHIVE, COLLECTION, merge, read_archive, read_collection
@@ -16,15 +18,30 @@ FRAMES = ".iqf"
 
 
 def open_recording(
-    names: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], datatype: str | None = None
+    names: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    datatype: str | None = None,
+    *,
+    elements: int | None = None,
+    sample_rate: float | None = None,
 ) -> Recording:
-    """A SigMF recording, collection or archive; .iqf frames; or a raw file per channel.
+    """A SigMF recording, collection or archive; .iqf frames; WAV; or a raw file per channel.
 
     A folder stands for the collection, the frames or the SigMF recordings in it.
-    datatype: of raw files, by its SigMF name.
+    datatype: of raw files, by its SigMF name. sample_rate: in place of the files' own.
+    elements: of the array. WAV with twice as many channels is I and Q pairs, and any other is real.
     """
     given = [names] if isinstance(names, str | os.PathLike) else names
     paths = [path for name in given for path in _files_of(Path(name))]
+    if paths and {path.suffix.lower() for path in paths} <= wav.SUFFIXES:
+        return wav.read_wav(paths, elements, sample_rate)
+    recording = _read_complex(given, paths, datatype)
+    if sample_rate in (None, recording.sample_rate):
+        return recording
+    restated = replace(recording, sample_rate=sample_rate)
+    return restated.tuned_to(sample_rate / 2) if recording.is_real and sample_rate else restated
+
+
+def _read_complex(given: Sequence[object], paths: list[Path], datatype: str | None) -> Recording:
     suffixes = {path.suffix.lower() for path in paths}
     if suffixes == {FRAMES}:
         return read_frames(paths)
@@ -39,10 +56,10 @@ def open_recording(
         return read_collection(paths[0])
     if len(paths) == 1 and ARCHIVE in paths[0].suffixes[-2:]:
         return read_archive(paths[0])
-    if len(paths) < 2 or suffixes & {FRAMES, META, COLLECTION, ARCHIVE}:
+    if len(paths) < 2 or suffixes & {FRAMES, META, COLLECTION, ARCHIVE, *wav.SUFFIXES}:
         raise ValueError(
             f"{' '.join(map(str, given))} is not one recording: give a SigMF recording, collection "
-            "or archive, .iqf frames, or a raw file for each channel"
+            "or archive, .iqf frames, WAV, or a raw file for each channel"
         )
     return read_raw(paths, datatype)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .datatype import Datatype
-from .recording import Recording
+from .recording import Part, Recording
 
 USUAL = ("cu8", "ci8", "ci16_le", "cf32_le", "cf64_le")
 LEAST_BYTES, MOST_BYTES = 4096, 1 << 16
@@ -38,6 +38,8 @@ def wrong_datatype(recording: Recording) -> tuple[bool, str] | None:
     """None if the first samples look right; or else whether they cannot be, and what is seen."""
     segment = recording.segments[0]
     part = segment.parts[0]
+    if not isinstance(part, Part):
+        return None  # a WAV file's header is written with its samples
     size = min(segment.count * part.step_bytes, MOST_BYTES) // 16 * 16
     words = np.fromfile(part.path, np.uint8, size, offset=part.offset).reshape(-1, 16)
     stored = words[words.any(axis=1)].ravel()

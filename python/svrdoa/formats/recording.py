@@ -2,15 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
 from ..library.poses import Pose, Poses
 from .datatype import Datatype
+
+MAX_CHANNELS = 64  # as many as an array may have elements
+#: Puts the next samples, so many of them, at the start of a complex64 array per channel.
+Fill = Callable[[list[np.ndarray], int], None]
+
+
+class StoredChannels(Protocol):
+    """Some of a segment's channels, in one file."""
+
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def channels(self) -> int: ...
+
+    def without_first(self, skipped: int) -> StoredChannels: ...
+
+    def opened(self) -> AbstractContextManager[Fill]: ...
 
 
 @dataclass(frozen=True)
@@ -26,6 +45,26 @@ class Part:
     def step_bytes(self) -> int:
         return self.channels * self.datatype.sample_bytes
 
+    def without_first(self, skipped: int) -> Part:
+        return replace(self, offset=self.offset + skipped * self.step_bytes)
+
+    @contextmanager
+    def opened(self) -> Iterator[Fill]:
+        buffer = np.empty(0, np.uint8)
+
+        def fill(outputs: list[np.ndarray], count: int) -> None:
+            nonlocal buffer
+            size = count * self.step_bytes
+            if len(buffer) < size:
+                buffer = np.empty(size, np.uint8)
+            if file.readinto(buffer[:size].data) != size:
+                raise OSError(f"{self.path} ended early: it was cut short while being read")
+            self.datatype.decode(buffer[:size], outputs)
+
+        with self.path.open("rb") as file:
+            file.seek(self.offset)
+            yield fill
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -40,7 +79,7 @@ class Segment:
 
     sample: int
     count: int
-    parts: tuple[Part, ...]
+    parts: tuple[StoredChannels, ...]
     frequency: float | None = None
     time_ns: int | None = None
     heading: float | None = None
@@ -54,12 +93,11 @@ class Segment:
         time_ns = self.time_ns
         if time_ns is not None and skipped:
             time_ns = time_ns + round(1e9 * skipped / sample_rate) if sample_rate else None
-        parts = tuple(replace(p, offset=p.offset + skipped * p.step_bytes) for p in self.parts)
         return replace(
             self,
             sample=self.sample + skipped,
             count=self.count - skipped,
-            parts=parts,
+            parts=tuple(part.without_first(skipped) for part in self.parts),
             time_ns=time_ns,
         )
 
@@ -82,6 +120,8 @@ class Recording:
     positions: (N, 2) in metres. sample_rate: hertz. channel_index: of its first channel in the
     array. track: rows of seconds from the start, latitude, longitude and heading.
     stated_pose: what the user says in place of the track's and the segments' values.
+    is_real: the samples are the analytic signal of real ones at twice the rate. The band then runs
+    from 0 Hz up, and its centre has no DC spike.
     """
 
     name: str
@@ -95,6 +135,8 @@ class Recording:
     stated_pose: Pose = field(default_factory=Pose)
 
     is_raw: bool = False  # nothing in the files says what they hold
+    is_real: bool = False
+    wave_speed: float | None = None  # metres per second
 
     @property
     def count(self) -> int:
@@ -169,23 +211,14 @@ class SegmentReader(ExitStack):
         super().__init__()
         self.left = segment.count
         self._parts = segment.parts
-        self._files = [self.enter_context(part.path.open("rb")) for part in segment.parts]
-        for part, file in zip(self._parts, self._files, strict=True):
-            file.seek(part.offset)
-        self._buffer = np.empty(0, np.uint8)
+        self._fills = [self.enter_context(part.opened()) for part in segment.parts]
 
     def read_into(self, outputs: list[np.ndarray]) -> int:
         """Fill a complex64 array per channel as far as the segment goes; return the count."""
         count = min(self.left, *map(len, outputs))
         channel = 0
-        for part, file in zip(self._parts, self._files, strict=True):
-            size = count * part.step_bytes
-            if len(self._buffer) < size:
-                self._buffer = np.empty(size, np.uint8)
-            stored = self._buffer[:size]
-            if file.readinto(stored.data) != size:
-                raise OSError(f"{part.path} ended early: it was cut short while being read")
-            part.datatype.decode(stored, outputs[channel : channel + part.channels])
+        for part, fill in zip(self._parts, self._fills, strict=True):
+            fill(outputs[channel : channel + part.channels], count)
             channel += part.channels
         self.left -= count
         return count

@@ -13,7 +13,7 @@ import numpy as np
 
 from . import sigmf_fields as sigmf
 from .channel_files import natural_order
-from .recording import Recording
+from .recording import MAX_CHANNELS, Recording
 from .sigmf_fields import Fields
 from .sigmf_reader import DATA, META, data_name, describe, read_metadata, read_sigmf
 
@@ -91,8 +91,10 @@ def _stream_names(collection: Fields) -> list[PurePosixPath]:
         names = [each["name"] if isinstance(each, dict) else each[0] for each in streams or []]
     except (KeyError, IndexError, TypeError):
         names = []
-    if not 1 <= len(names) <= 64 or not all(isinstance(name, str) and name for name in names):
-        raise ValueError("core:streams must name 1 to 64 recordings")
+    if not 1 <= len(names) <= MAX_CHANNELS or not all(
+        isinstance(name, str) and name for name in names
+    ):
+        raise ValueError(f"core:streams must name 1 to {MAX_CHANNELS} recordings")
     return [_inside(name) for name in names]
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from . import sigmf_fields as sigmf
 from .datatype import Datatype
-from .recording import Label, Part, Recording, Segment
+from .recording import MAX_CHANNELS, Label, Part, Recording, Segment
 from .sigmf_fields import Fields
 
 META, DATA = ".sigmf-meta", ".sigmf-data"
@@ -59,8 +59,8 @@ def describe(name: str, document: Fields, path: Path, offset: int, size: int) ->
     if "core:datatype" not in header:
         raise ValueError("it is not SigMF metadata: core:datatype is missing")
     channels = sigmf.whole(header, "core:num_channels", 1)
-    if not 1 <= channels <= 64:
-        raise ValueError(f"core:num_channels must be from 1 to 64, not {channels}")
+    if not 1 <= channels <= MAX_CHANNELS:
+        raise ValueError(f"core:num_channels must be from 1 to {MAX_CHANNELS}, not {channels}")
     data = Part(path, offset, channels, Datatype.named(header["core:datatype"]))
     rate = sigmf.positive(header, "core:sample_rate")
 
@@ -86,7 +86,14 @@ def describe(name: str, document: Fields, path: Path, offset: int, size: int) ->
         sigmf.whole(header, "spatial:channel_index") if "spatial:channel_index" in header else None
     )
     geometry = _geometry(header, captures, channels)
-    return Recording(name, channels, kept, rate, geometry, labels, index, sigmf.track(header))
+    recording = Recording(name, channels, kept, rate, geometry, labels, index, sigmf.track(header))
+    # One that has been retuned or resampled since no longer starts at 0 Hz.
+    from_zero = all(2 * (segment.frequency or 0) == rate for segment in kept)
+    return replace(
+        recording,
+        is_real=from_zero and header.get("svrdoa:from_real") is True,
+        wave_speed=sigmf.positive(header, "svrdoa:wave_speed"),
+    )
 
 
 def _holds_antenna_signal(capture: Fields) -> bool:

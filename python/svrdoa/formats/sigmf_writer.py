@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import __version__
+from ..library.arrays.array import SPEED_OF_LIGHT
 from ..library.files import atomic_write
 from .datatype import Datatype
 from .recording import Label
@@ -71,6 +72,13 @@ class SigmfWriter:
                 raise FileExistsError(f"{existing} exists, and a recording is never overwritten")
         if not self.meta_path.parent.is_dir():
             raise FileNotFoundError(f"there is no folder {self.meta_path.parent}")
+
+    def set_waves(self, speed: float, from_real: bool = False) -> None:
+        """speed: metres per second. from_real: as `Recording.is_real`."""
+        if speed != SPEED_OF_LIGHT:
+            self._header["svrdoa:wave_speed"] = speed
+        if from_real:
+            self._header["svrdoa:from_real"] = True
 
     def set_track(
         self, track: np.ndarray, place: tuple[float, float] | None, heading: float | None

@@ -15,9 +15,16 @@ from ..formats.geometry import parse_array
 from ..formats.opening import open_recording
 from ..formats.plausibility import wrong_datatype
 from ..formats.recording import Recording
+from ..formats.wav import WavPart
 from ..library.arrays.array import SPEED_OF_LIGHT, Array
 from ..library.models.model import Model
 from ..library.poses import Pose, Poses
+from .settings import Settings
+
+#: Of its frequency: the width of a channel in real samples, over which one wavelength will do.
+USUAL_WIDTH = 0.1
+#: An array that is fewer wavelengths of light across is taken to be of microphones.
+LEAST_RADIO_APERTURE = 0.05
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class Input:
     array: None only where it was not needed. frequency: of the first samples, in hertz.
     files: all that it reads. radio: its source block. duration: seconds to take from it.
     heading, place: as the user gave them. doubts: what the user should be warned of.
+    asked_for: of real samples, whose centre is fixed, the frequency that the user gave.
     """
 
     name: str
@@ -42,6 +50,8 @@ class Input:
     heading: float | None = None
     place: tuple[float, float] | None = None
     doubts: tuple[str, ...] = ()
+    asked_for: float | None = None
+    is_settled: bool = False
 
     @property
     def layout(self) -> Model | Array:
@@ -63,6 +73,41 @@ class Input:
         """Whether it would run as fast as it can, which a radio does not."""
         return "://" not in self.name
 
+    @property
+    def is_real(self) -> bool:
+        return self.recording is not None and self.recording.is_real
+
+    def settle(self, settings: Settings) -> tuple[Input, Settings]:
+        """For real samples, turns the channel that was asked for into an offset from the centre.
+
+        Its frequency counts from 0 Hz, and a bandwidth alone starts there. The input that is
+        returned needs no more settling.
+        """
+        if not self.is_real or self.is_settled:
+            return self, settings
+        settled, top = replace(self, asked_for=None, is_settled=True), 2 * self.frequency
+        if self.asked_for is None and not settings.offset and not settings.bandwidth:
+            return settled, settings
+        wanted = (self.asked_for or 0) + (settings.offset or 0) or (settings.bandwidth or 0) / 2
+        room = 2 * min(wanted, top - wanted)
+        bandwidth = settings.bandwidth or min(USUAL_WIDTH * wanted, room)
+        if not 0 < bandwidth <= room:
+            width = f" {bandwidth:g} Hz wide" * (bandwidth > 0)
+            raise ValueError(
+                f"{self.name} holds 0 to {top:g} Hz, and a channel{width} at {wanted:g} Hz does "
+                "not fit in that"
+            )
+        return settled, replace(settings, offset=wanted - self.frequency, bandwidth=bandwidth)
+
+    def whole_band(self, purpose: str) -> Input:
+        """Itself, unless one channel of it was asked for."""
+        if self.asked_for is not None:
+            raise ValueError(
+                f"{purpose} takes all of {self.name}, from 0 to {2 * self.frequency:g} Hz: "
+                "leave out --frequency"
+            )
+        return self
+
     def rate_for(self, purpose: str) -> float:
         if self.sample_rate is None:
             raise ValueError(
@@ -78,7 +123,7 @@ class Input:
         """Opens a recording without the signal, and checks that it suits this input."""
         if not name:
             return None
-        quiet = open_recording(name)
+        quiet = open_recording(name, elements=self.channels)
         if quiet.channels != self.channels:
             raise ValueError(f"the background has {quiet.channels} channels, not {self.channels}")
         made_at = quiet.segments[0].frequency if quiet.count else None
@@ -136,17 +181,30 @@ def open_input(
             place,
         )
 
-    recording = open_recording(names, raw_datatype)
+    known = typed or loaded
+    elements = known.elements if known else channels
+    recording = open_recording(names, raw_datatype, elements=elements, sample_rate=rate)
     if not recording.count:
         raise ValueError(f"{recording.name} holds no samples from the antennas")
     doubts = _checked_datatype(recording, raw_datatype)
     files = [*names, *{part.path for s in recording.segments for part in s.parts}, array, model]
-    recording = _with_frequency(_with_rate(recording, rate, duration), frequency, loaded)
-    recording = replace(recording, stated_pose=Pose.of(place, heading))
-    if typed is None and recording.positions is not None:
-        typed = Array(recording.positions, speed)
+    recording = replace(_first_seconds(recording, duration), stated_pose=Pose.of(place, heading))
+    asked_for = frequency if recording.is_real else None
+    if not recording.is_real:
+        recording = _with_frequency(recording, frequency, loaded)
+    elif asked_for and asked_for >= (top := recording.sample_rate or 0):
+        raise ValueError(
+            f"{recording.name} is read as {recording.channels} real channels, which hold 0 to "
+            f"{top:g} Hz and not {asked_for:.9g} Hz. For I and Q pairs, give an --array or "
+            "--channels of half as many"
+        )
+    speed = wave_speed or recording.wave_speed or speed
+    positions = typed.positions if typed else recording.positions
+    typed = None if positions is None else Array(positions, speed)
     layout = _checked_array(recording.name, typed, loaded, recording.channels)
     frequency = recording.segments[0].frequency or 0.0
+    if layout and wave_speed is None and recording.is_real:
+        _refuse_sound_as_light(layout, frequency)
     return Input(
         recording.name,
         recording.channels,
@@ -161,7 +219,18 @@ def open_input(
         heading,
         place,
         doubts,
+        asked_for,
     )
+
+
+def _refuse_sound_as_light(array: Array, frequency: float) -> None:
+    """No speed is assumed, since air's would give hydrophones a wrong direction."""
+    wavelengths = array.aperture * frequency / array.wave_speed
+    if array.wave_speed == SPEED_OF_LIGHT and wavelengths < LEAST_RADIO_APERTURE:
+        raise ValueError(
+            f"an array of {array.aperture:.3g} m is too small for radio waves at {frequency:g} Hz. "
+            "For sound, give --wave-speed: about 343 m/s in air, and 1480 in water"
+        )
 
 
 def _checked_datatype(recording: Recording, raw_datatype: str | None) -> tuple[str, ...]:
@@ -175,9 +244,7 @@ def _checked_datatype(recording: Recording, raw_datatype: str | None) -> tuple[s
     return (f"{seen}: if so, {cure}",)
 
 
-def _with_rate(recording: Recording, rate: float | None, duration: float | None) -> Recording:
-    if rate is not None:
-        recording = replace(recording, sample_rate=rate)
+def _first_seconds(recording: Recording, duration: float | None) -> Recording:
     if duration is None:
         return recording
     if recording.sample_rate is None:
@@ -195,10 +262,13 @@ def _with_frequency(
     if frequency is None and None in stated:
         known = [each for each in stated if each is not None]
         if len(known) > 1 or not (known or model):
-            raise ValueError(
-                f"{recording.name} does not state the frequency of all its samples: "
-                "give --frequency"
+            paired = isinstance(recording.segments[0].parts[0], WavPart)
+            lack = (
+                f"is read as {recording.channels} pairs of I and Q, whose frequency it lacks"
+                if paired
+                else "does not state the frequency of all its samples"
             )
+            raise ValueError(f"{recording.name} {lack}: give --frequency")
         frequency = model.frequency if model and not known else known[0]
     return recording if frequency is None else recording.tuned_to(frequency)
 

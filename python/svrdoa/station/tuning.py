@@ -19,10 +19,11 @@ def open_tuned(settings: Settings, given: dict[str, Any]) -> tuple[Input, Settin
     """`open_input(**given)`, and the settings to run it with.
 
     For a radio with a frequency and a bandwidth but no offset, the frequency is the channel's.
+    So it is for real samples: see `Input.settle`.
     """
     wanted, name = given.get("frequency"), str(given["inputs"][0])
     if not ("://" in name and wanted and settings.bandwidth) or settings.offset is not None:
-        return open_input(**given), settings
+        return open_input(**given).settle(settings)
     centre = _centre_for(wanted, settings, given.get("rate") or usual_rate(name))
     tuned: dict[str, Any] = given | {"frequency": centre}
     source = open_input(**tuned)

@@ -17,7 +17,7 @@ from ..running import run
 def estimate(method: str, output: Path | None, **given: Any) -> None:
     """Print the direction in each window of a recording or a radio, as CSV.
 
-    INPUT is a SigMF recording, collection or archive; .iqf frames; a raw file per channel;
+    INPUT is a SigMF recording, collection or archive; .iqf frames; WAV; a raw file per channel;
     kraken://HOST[:PORT], heimdall://HOST[:PORT] or uhd://ARGS. Where a window holds no signal,
     valid is 0 and the angles are empty.
     """

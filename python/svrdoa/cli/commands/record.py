@@ -24,11 +24,12 @@ def record(output: Path, datatype: str, **given: Any) -> None:
     """
     from ...blocks.recording_sink import recording_sink
     from ...formats.sigmf_writer import SigmfWriter
+    from ...library.arrays.array import SPEED_OF_LIGHT
     from ...station.flowgraph import Flowgraph
     from ...station.inputs import open_input
 
     SigmfWriter(output, 1, datatype=datatype)  # refuses a bad name before the radio is touched
-    source = open_input(**given)
+    source = open_input(**given).whole_band("a copy")
     sink = recording_sink(
         output,
         source.array or source.channels,
@@ -38,6 +39,8 @@ def record(output: Path, datatype: str, **given: Any) -> None:
         place=source.place,
         poses=source.poses() if source.recording else None,
     )
+    stated = given["wave_speed"] or (source.recording and source.recording.wave_speed)
+    sink.writer.set_waves(stated or SPEED_OF_LIGHT, source.is_real)
     if source.recording and source.recording.track is not None:
         sink.writer.set_track(source.recording.track, source.place, source.heading)
     graph = Flowgraph(source, notices=options.notices())

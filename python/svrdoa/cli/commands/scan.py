@@ -32,7 +32,7 @@ def scan(bins: int, snapshots: int, plot: Path | None, output: Path | None, **gi
     from ...station.station import Station
 
     settings = options.pop_settings(given)
-    source = open_input(**given)
+    source = open_input(**given).whole_band("a scan")
     for path in (plot, output):
         options.protect(path, [*source.files, settings.calibration])
     rate = source.rate_for("a scan")
