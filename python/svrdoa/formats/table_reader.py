@@ -13,10 +13,11 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import TextIO
 
 import numpy as np
+
+from .input_files import naming
 
 MAX_BYTES = 1_000_000_000
 HEADER_WITHIN = 50  # lines
@@ -74,14 +75,12 @@ def read_table(
     headerless: is offered the rows of a file without a header. If it knows the format, it
     returns them again, with a header first.
     """
-    if Path(path).stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is past the limit of {MAX_BYTES // 10**6} MB for a table")
     # Names and numbers are ASCII, so a title in another encoding does no harm.
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        try:
-            return _parse(_from_header_on(file, columns, headerless), columns)
-        except (ValueError, csv.Error) as error:
-            raise ValueError(f"{path}: {error}") from None
+    with (
+        naming(path, MAX_BYTES),
+        open(path, encoding="utf-8-sig", errors="surrogateescape") as file,
+    ):
+        return _parse(_from_header_on(file, columns, headerless), columns)
 
 
 def _plain(text: str) -> str:

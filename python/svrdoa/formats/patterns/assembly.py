@@ -9,17 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..input_files import naming
+from ..recording import MAX_CHANNELS
 from ..table_reader import MAX_BYTES
 from .entries import Entries
 from .matlab import read_matlab_pattern
 from .nec import is_nec_output, read_nec_pattern
 from .table import read_pattern_table
 
+MAX_FREQUENCIES = 1024
+
 
 class Pattern(NamedTuple):
     """responses: (count, N), complex. The others are (count,), in degrees and hertz.
 
-    frequency: None where the files give none.
+    elevation: negative below the horizon. frequency: None where the files give none.
     """
 
     responses: np.ndarray
@@ -38,19 +42,17 @@ def read_pattern(names: str | os.PathLike[str] | Sequence[str | os.PathLike[str]
         numbers.append(elements + ranks)
         elements += len(own)
     entries = Entries(*map(np.concatenate, zip(*files, strict=True)))
-    if elements > 64:
-        raise ValueError(f"{paths[0]}: the pattern has {elements} elements, and the limit is 64")
-    try:
+    if elements > MAX_CHANNELS:
+        raise ValueError(
+            f"{paths[0]}: the pattern has {elements} elements, and the limit is {MAX_CHANNELS}"
+        )
+    with naming(paths[0], MAX_BYTES):
         return _assembled(np.concatenate(numbers), elements, entries)
-    except ValueError as error:
-        raise ValueError(f"{paths[0]}: {error}") from None
 
 
 def _entries_of(path: Path) -> Entries:
     """Flat arrays of one length."""
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is past the limit of {MAX_BYTES // 10**6} MB for a pattern")
-    try:
+    with naming(path, MAX_BYTES):
         if path.suffix.lower() == ".mat":
             entries = read_matlab_pattern(path)
         else:
@@ -60,12 +62,12 @@ def _entries_of(path: Path) -> Entries:
             raise ValueError("it holds an angle or a response that is not finite")
         if len(np.unique(entries.azimuth)) > 2 and np.ptp(entries.azimuth) < 6.3:
             raise ValueError("its azimuths span under 7 degrees: are they in radians?")
-    except ValueError as error:
-        raise ValueError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
     return entries
 
 
 def _assembled(element: np.ndarray, elements: int, entries: Entries) -> Pattern:
+    if (count := len(np.unique(entries.frequency))) > MAX_FREQUENCIES:
+        raise ValueError(f"the pattern has {count} frequencies, and the limit is {MAX_FREQUENCIES}")
     # A cut through the zenith goes on down the other side.
     elevation = (entries.elevation + 180) % 360 - 180
     beyond = np.abs(elevation) > 90

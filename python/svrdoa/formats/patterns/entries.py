@@ -7,6 +7,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..table_reader import DEGREES, HERTZ, Column
+
+#: How a table's columns and MATLAB's variables are spelled, by the names that the code uses.
+AXES = {
+    "azimuth": Column(("azimuth", "az", "phi", "angle"), DEGREES),
+    "elevation": Column(("elevation", "el", "elev"), DEGREES, required=False),
+    "theta": Column(("theta",), DEGREES, required=False),
+    "frequency": Column(("frequency", "freq", "f"), HERTZ, required=False),
+}
+PARTS = {
+    "real": Column(("real", "re")),
+    "imag": Column(("imag", "im", "imaginary")),
+    "gain_db": Column(("gain", "magnitude_db", "mag_db", "amplitude_db"), {"db": 1.0, "dbi": 1.0}),
+    "magnitude": Column(("magnitude", "mag", "amplitude")),
+    "phase": Column(("phase",)),
+    "phase_deg": Column(("phase_deg", "phase_degrees")),
+    "phase_rad": Column(("phase_rad", "phase_radians")),
+}
+
 
 class Entries(NamedTuple):
     """One complex response for each element, direction and frequency, in arrays that broadcast.
@@ -22,9 +41,11 @@ class Entries(NamedTuple):
 
 
 def complex_values(parts: Mapping[str, np.ndarray]) -> np.ndarray | None:
-    """From real and imag; or from phase_deg or phase, with any gain_db or magnitude."""
+    """From real and imag; or from a phase, with any gain_db or magnitude."""
     if parts.keys() >= {"real", "imag"}:
         return parts["real"] + 1j * parts["imag"]
+    if "phase_rad" in parts:
+        parts = {**parts, "phase_deg": np.degrees(parts["phase_rad"])}
     phase = parts.get("phase_deg", parts.get("phase"))
     if phase is None:
         return None

@@ -7,20 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .entries import Entries, complex_values, elevation_of
-
-#: Each variable's spellings, with what turns them into our unit.
-NAMES = {
-    "azimuth": dict.fromkeys(("azimuth", "az", "phi", "azimuth_deg", "az_deg", "phi_deg"), 1.0),
-    "elevation": dict.fromkeys(("elevation", "el", "elev", "elevation_deg", "el_deg"), 1.0),
-    "theta": dict.fromkeys(("theta", "theta_deg"), 1.0),
-    "frequency": dict.fromkeys(("frequency", "freq", "f", "frequency_hz", "freq_hz"), 1.0)
-    | {"frequency_mhz": 1e6, "freq_mhz": 1e6, "frequency_ghz": 1e9, "freq_ghz": 1e9},
-    "gain_db": dict.fromkeys(("gain_db", "gain", "gain_dbi", "magnitude_db"), 1.0),
-    "magnitude": dict.fromkeys(("magnitude", "mag", "amplitude"), 1.0),
-    "phase": {"phase": 1.0},
-    "phase_deg": {"phase_deg": 1.0, "phase_rad": 180 / np.pi},
-}
+from ..table_reader import Column
+from .entries import AXES, PARTS, Entries, complex_values, elevation_of
 
 
 def _variables(path: Path) -> dict[str, np.ndarray]:
@@ -45,14 +33,21 @@ def _variables(path: Path) -> dict[str, np.ndarray]:
     }
 
 
+def _named(variables: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The real variables that have a known name, in our units. The more usual spelling wins."""
+    parts = {}
+    for part, column in (AXES | PARTS).items():
+        for spelling in reversed(column.names):
+            for name, value in variables.items():
+                scale = Column((spelling,), column.units).scale_for(name)
+                if scale and value.dtype.kind != "c":
+                    parts[part] = scale * value.astype(float)
+    return parts
+
+
 def read_matlab_pattern(path: Path) -> Entries:
     variables = _variables(path)
-    parts = {
-        part: scale * variables[name].astype(float)
-        for part, spellings in NAMES.items()
-        for name, scale in spellings.items()
-        if name in variables
-    }
+    parts = _named(variables)
     candidates = [name for name, value in variables.items() if value.dtype.kind == "c"]
     if len(candidates) > 1:
         raise ValueError(f"it has the complex arrays {', '.join(candidates)}: keep only one")

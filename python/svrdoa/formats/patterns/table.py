@@ -7,35 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from ..geometry import CHANNEL_NAMES
-from ..table_reader import DEGREES, HERTZ, Column, read_table
-from .entries import Entries, complex_values, elevation_of
+from ..recording import MAX_CHANNELS
+from ..table_reader import Column, read_table
+from .entries import AXES, PARTS, Entries, complex_values, elevation_of
 
-DECIBELS = {"db": 1.0, "dbi": 1.0}
-#: Each part of a response, with its spellings and its units. Some must state a unit.
-PARTS: dict[str, tuple[tuple[str, ...], dict[str, float]]] = {
-    "real": (("real", "re"), {}),
-    "imag": (("imag", "im", "imaginary"), {}),
-    "gain_db": (("gain", "magnitude_db", "mag_db", "amplitude_db"), DECIBELS),
-    "magnitude": (("magnitude", "mag", "amplitude"), {}),
-    "phase": (("phase",), {}),
-    "phase_deg": (("phase_deg", "phase_degrees"), {}),
-    "phase_rad": (("phase_rad", "phase_radians"), {}),
-}
-ANGLES = [
-    Column(("azimuth", "az", "phi", "angle"), DEGREES),
-    Column(("elevation", "el", "elev"), DEGREES, required=False),
-    Column(("theta",), DEGREES, required=False),
-    Column(("frequency", "freq"), HERTZ, required=False),
-]
-NUMBERS = ["", *map(str, range(65))]  # none, or an element's in the heading
+NUMBERS = ["", *map(str, range(MAX_CHANNELS + 1))]  # none, or an element's in the heading
 
 
 def _column(part: str, number: str) -> Column:
     """With the element's number after the name, before its unit, or before it all."""
-    names, units = PARTS[part]
     spellings = [
         spelling
-        for name in names
+        for name in PARTS[part].names
         for spelling in (
             name + number,
             name.replace("_", number),
@@ -43,18 +26,16 @@ def _column(part: str, number: str) -> Column:
         )
         if number in spelling
     ]
-    return Column((part + number, *spellings), units, required=False)
+    return Column((part + number, *spellings), PARTS[part].units, required=False)
 
 
 def read_pattern_table(path: Path) -> Entries:
     numbered = [Column((name,), required=False, text=True) for name in CHANNEL_NAMES]
     values = [_column(part, number) for number in NUMBERS for part in PARTS]
-    table = read_table(path, [*ANGLES, *numbered, *values])
+    table = read_table(path, [*AXES.values(), *numbered, *values])
     responses = {}
     for number in NUMBERS:
         parts = {part: table[part + number] for part in PARTS if part + number in table}
-        if "phase_rad" in parts:
-            parts["phase_deg"] = np.degrees(parts["phase_rad"])
         if len(table["azimuth"]) and (value := complex_values(parts)) is not None:
             responses[number] = value
     if not responses:
