@@ -15,7 +15,33 @@ namespace
 // In samples; a third of a degree at the band's edge.
 constexpr double negligible_delay = 2e-3;
 constexpr size_t least_capture = 512;
+constexpr double phase_tolerance = 3.0 / 360; // cycles, as in calibration.py
 const std::string calibrated = "calibrated";
+
+double centre_of(const stream_facts& facts)
+{
+    return facts.frequency.value() - facts.offset();
+}
+
+//! Hertz from the correction's centre to the stream's; 0 if they count as one.
+double retuned_by(const correction& known, const stream_facts& facts)
+{
+    const double apart = centre_of(facts) - known.frequency;
+    return std::abs(apart) > same_frequency && known.sample_rate > 0 ? apart : 0;
+}
+
+//! Where its phases hold as they are, for a stream whose frequency is not known.
+calibrated_band unmoved_band(const correction& known)
+{
+    const auto [earliest, latest] =
+        std::minmax_element(known.delays.begin(), known.delays.end());
+    const double reach = phase_tolerance * known.sample_rate / (*latest - *earliest);
+    if (!(known.highest > known.lowest))
+        return {known.frequency};
+    return {known.frequency,
+            std::max(known.lowest, known.frequency - reach),
+            std::min(known.highest, known.frequency + reach)};
+}
 
 std::vector<kernel::delay_line> lines_for(const correction& known,
                                           const stream_facts& facts)
@@ -23,7 +49,10 @@ std::vector<kernel::delay_line> lines_for(const correction& known,
     // A correction without a rate counts its delays in the receiver's samples.
     const double ratio = facts.rate() / known.sample_rate;
     const double scale = std::isnan(ratio) ? 1 / facts.decimation() : ratio;
-    const double cycles = facts.offset() ? facts.offset() / facts.rate() : 0;
+    // Away from the correction's centre a delay is a phase too: cycles for each sample.
+    const double moved = retuned_by(known, facts);
+    const double cycles = (facts.offset() ? scale * facts.offset() / facts.rate() : 0) +
+                          (moved ? moved / known.sample_rate : 0);
     const auto [earliest, latest] =
         std::minmax_element(known.delays.begin(), known.delays.end());
     const bool aligned = (*latest - *earliest) * scale < negligible_delay;
@@ -31,9 +60,7 @@ std::vector<kernel::delay_line> lines_for(const correction& known,
     for (size_t n = 0; n < known.gains.size(); ++n) {
         const double wait =
             (*latest - known.delays[n]) * scale + kernel::delay_line::reach;
-        // Away from the receiver's centre a delay is a phase too.
-        const gr_complex turn(
-            std::polar(1.0, 2 * M_PI * cycles * known.delays[n] * scale));
+        const gr_complex turn(std::polar(1.0, 2 * M_PI * cycles * known.delays[n]));
         lines.emplace_back(turn / known.gains[n], aligned ? 0 : std::min(wait, 1e6));
     }
     return lines;
@@ -87,7 +114,7 @@ public:
             d_disturbed |= d_runs.is_new_run(*this) && d_started;
             d_facts.rewind();
             d_captured = 0;
-            d_tagged_for = NAN;
+            d_tagged = false;
         }
         return true;
     }
@@ -135,10 +162,10 @@ private:
                         d_channels);
         d_lines = lines_for(known, d_facts);
         d_known = known;
-        d_disturbed = false;
+        d_disturbed = d_tagged = false;
     }
 
-    double centre() const { return d_facts.frequency.value() - d_facts.offset(); }
+    double centre() const { return centre_of(d_facts); }
 
     void read(const gr::tag_t& tag)
     {
@@ -163,10 +190,11 @@ private:
 
     void tag_frequency(uint64_t item)
     {
-        const double frequency = d_known->frequency;
-        if (!std::isnan(frequency) && std::exchange(d_tagged_for, frequency) != frequency)
+        if (std::exchange(d_tagged, true))
+            return;
+        for (const gr::tag_t& tag : tags_of(unmoved_band(*d_known)))
             for (size_t n = 0; n < d_channels; ++n)
-                add_item_tag(n, item, keys::calibrated_for, pmt::from_double(frequency));
+                add_item_tag(n, item, tag.key, tag.value);
     }
 
     //! Returns how many of the samples it took.
@@ -202,14 +230,22 @@ private:
             return "calibrating";
         if (!d_known)
             return "not calibrated";
-        if (const std::string reason = wrong_frequency(d_known->frequency, centre());
-            !reason.empty())
+        const calibrated_band band{d_known->frequency, d_known->lowest, d_known->highest};
+        if (const std::string reason = wrong_frequency(band, centre()); !reason.empty())
             return reason;
-        const bool comparable = !d_epoch.empty() && !d_known->phase_epoch.empty();
-        if (!d_repeatable && (comparable ? d_epoch != d_known->phase_epoch : d_disturbed))
+        if (!d_repeatable && !d_known->passive && phases_may_have_changed())
             return "the calibration is stale: the receiver has been retuned or restarted "
                    "since";
         return {};
+    }
+
+    bool phases_may_have_changed() const
+    {
+        const std::string& epoch = d_known->phase_epoch;
+        if (!d_epoch.empty() && !epoch.empty())
+            return d_epoch != epoch;
+        // One epoch alone may be that of a single tuning, and this is another.
+        return d_disturbed || (d_epoch != epoch && retuned_by(*d_known, d_facts));
     }
 
     const size_t d_channels, d_length;
@@ -219,10 +255,10 @@ private:
     stream_facts d_facts;
     run_watch d_runs;
     std::string d_epoch, d_reported = "calibrating";
-    double d_centre = NAN, d_retunes = NAN, d_tagged_for = NAN;
+    double d_centre = NAN, d_retunes = NAN;
     std::optional<correction> d_known;
     std::vector<kernel::delay_line> d_lines;
-    bool d_started = false, d_changed = false, d_capturing = false;
+    bool d_started = false, d_changed = false, d_capturing = false, d_tagged = false;
     bool d_disturbed = false; //!< retuned or restarted since the correction was set
     std::vector<gr_complex> d_samples;
     size_t d_captured = 0;

@@ -24,7 +24,6 @@ const plain_fact plain_facts[] = {
     {pmt::intern("channel_bandwidth"), &stream_facts::channel_bandwidth, 0, 1e15, false},
     {pmt::intern("retunes"), &stream_facts::retunes, 0, 1e15, true},
     {pmt::intern("dc_removed"), &stream_facts::dc_removed, 0, 1, true},
-    {keys::calibrated_for, &stream_facts::calibrated_for, 0, 1e15, false},
     {keys::hop, &stream_facts::hop, 1, 1e15, true},
     {pmt::intern("length"), &stream_facts::length, 1, 1e15, true},
     {keys::snapshots, &stream_facts::snapshots, 1, 1e15, true},
@@ -47,15 +46,36 @@ double number_in(const pmt::pmt_t& value)
     return pmt::is_real(value) || pmt::is_integer(value) ? pmt::to_double(value) : NAN;
 }
 
-std::string wrong_frequency(double calibrated_for, double centre)
+std::string wrong_frequency(const calibrated_band& band, double centre)
 {
-    if (!(std::abs(centre - calibrated_for) > same_frequency))
+    if (!(std::abs(centre - band.frequency) > same_frequency) ||
+        (centre >= band.lowest && centre <= band.highest))
         return {};
     std::ostringstream reason;
     reason << std::setprecision(9) << "the calibration is stale: it is for "
-           << calibrated_for / 1e6 << " MHz, and the stream is at " << centre / 1e6
-           << " MHz";
+           << band.frequency / 1e6 << " MHz, and the stream is at " << centre / 1e6
+           << " MHz. " << std::setprecision(7);
+    if (band.highest > band.lowest)
+        reason << "Its delays carry it only from " << band.lowest / 1e6 << " to "
+               << band.highest / 1e6 << " MHz";
+    else
+        reason << "Only delays measured on a wide signal could carry it there";
     return reason.str();
+}
+
+std::vector<gr::tag_t> tags_of(const calibrated_band& band)
+{
+    if (std::isnan(band.frequency))
+        return {};
+    const bool moves = band.highest > band.lowest;
+    std::vector<gr::tag_t> both(2);
+    both[0].key = keys::calibrated_for;
+    both[0].value = pmt::from_double(band.frequency);
+    both[1].key = keys::calibrated_range;
+    both[1].value =
+        pmt::make_tuple(pmt::from_double(moves ? band.lowest : band.frequency),
+                        pmt::from_double(moves ? band.highest : band.frequency));
+    return both;
 }
 
 // A source that numbers its samples keeps its numbers through a stock decimator.
@@ -169,6 +189,8 @@ stream_facts::tag_effect stream_facts::read(const gr::tag_t& tag)
     };
     if (tag.key == keys::time)
         return read_time(tag);
+    if (tag.key == keys::calibrated_for || tag.key == keys::calibrated_range)
+        return read_calibration(tag);
     if (tag.key == keys::frequency) {
         const double before = frequency.value();
         if (std::isfinite(value))
@@ -244,9 +266,25 @@ stream_facts::tag_effect stream_facts::read_time(const gr::tag_t& tag)
     return follows_on ? tag_effect::none : tag_effect::change;
 }
 
+stream_facts::tag_effect stream_facts::read_calibration(const gr::tag_t& tag)
+{
+    bool changed = false;
+    const auto take = [&](double& fact, const pmt::pmt_t& value) {
+        if (const double hertz = number_in(value); hertz >= 0 && hertz <= 1e15)
+            changed |= std::exchange(fact, hertz) != hertz;
+    };
+    if (tag.key == keys::calibrated_for) {
+        take(calibrated_for.frequency, tag.value);
+    } else if (pmt::is_tuple(tag.value) && pmt::length(tag.value) == 2) {
+        take(calibrated_for.lowest, pmt::tuple_ref(tag.value, 0));
+        take(calibrated_for.highest, pmt::tuple_ref(tag.value, 1));
+    }
+    return changed ? tag_effect::change : tag_effect::none;
+}
+
 std::vector<gr::tag_t> stream_facts::tags() const
 {
-    std::vector<gr::tag_t> all;
+    std::vector<gr::tag_t> all = tags_of(calibrated_for);
     const auto add = [&](const pmt::pmt_t& key, const pmt::pmt_t& value) {
         all.emplace_back().key = key;
         all.back().value = value;

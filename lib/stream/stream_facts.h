@@ -23,6 +23,7 @@ inline const pmt::pmt_t hop = pmt::intern("hop");
 inline const pmt::pmt_t phase_epoch = pmt::intern("phase_epoch");
 inline const pmt::pmt_t heading = pmt::intern("heading");
 inline const pmt::pmt_t calibrated_for = pmt::intern("calibration_freq");
+inline const pmt::pmt_t calibrated_range = pmt::intern("calibration_range");
 inline const pmt::pmt_t snapshots = pmt::intern("snapshots");
 inline const pmt::pmt_t signal_offset = pmt::intern("signal_offset");
 inline const pmt::pmt_t other_signals = pmt::intern("other_signals");
@@ -37,8 +38,16 @@ constexpr double same_frequency = 1e3;
 //! NaN for anything that is not a real number.
 double number_in(const pmt::pmt_t& value);
 
+//! A calibration's own centre frequency, and the others where it holds. NaN for none.
+struct calibrated_band {
+    double frequency = NAN, lowest = NAN, highest = NAN;
+};
+
 //! Why a calibration does not hold at a receiver's centre frequency, or empty.
-std::string wrong_frequency(double calibrated_for, double centre);
+std::string wrong_frequency(const calibrated_band& band, double centre);
+
+//! The tags that tell of it, for item 0.
+std::vector<gr::tag_t> tags_of(const calibrated_band& band);
 
 //! What is known of a stream, from its tags or from the user. Unknown values are NaN.
 class stream_facts
@@ -97,12 +106,12 @@ public:
     stream_frequency frequency;  //!< of the stream's centre
     double channel_offset = NAN; //!< known once a channel_selector has had the stream
     double channel_bandwidth = NAN;
-    double retunes = NAN;        //!< the receiver's, as a channel_selector counts them
-    double dc_removed = NAN;     //!< 1 or 0
-    double calibrated_for = NAN; //!< from a calibrator that did not know the frequency
-    double hop = NAN;            //!< samples from one matrix's window to the next
-    double length = NAN;         //!< samples in that window
-    double snapshots = NAN;      //!< independent ones among them
+    double retunes = NAN;           //!< the receiver's, as a channel_selector counts them
+    double dc_removed = NAN;        //!< 1 or 0
+    calibrated_band calibrated_for; //!< from a calibrator that did not know the frequency
+    double hop = NAN;               //!< samples from one matrix's window to the next
+    double length = NAN;            //!< samples in that window
+    double snapshots = NAN;         //!< independent ones among them
     double heading = NAN;
     double signal_offset = NAN; //!< of a whole band's strongest signal, from its centre
     uint32_t notices = 0;       //!< kernel::notice
@@ -116,6 +125,7 @@ private:
     void anchor_time(uint64_t item);
     void read_heading(uint64_t item, double degrees);
     tag_effect read_time(const gr::tag_t& tag);
+    tag_effect read_calibration(const gr::tag_t& tag);
 
     double d_tagged_rate = NAN, d_stated_rate = NAN, d_decimation = 1;
     bool d_numbered = false, d_timed = false;

@@ -164,11 +164,11 @@ def test_a_recording_stays_readable_however_it_ends(server, tmp_path, ending):
         assert sigmf.fromfile(str(tmp_path / "r")).sample_count == samples.shape[1]
 
 
-def test_a_calibration_corrects_later_recordings_at_its_own_frequency(command, table):
+def test_a_calibration_corrects_later_recordings_near_its_own_frequency(command, table):
     faults = ["--phase-error", 90, "--gain-error", 2]
     command("simulate", "known", "--azimuth", 100, *faults)
-    command("simulate", "later", "--azimuth", 250, "--seed", 1, *faults)
-    command("simulate", "elsewhere", "--frequency", "440M", *faults)
+    command("simulate", "later", "--azimuth", 250, "--seed", 1, "--frequency", "436M", *faults)
+    command("simulate", "elsewhere", "--frequency", "500M", *faults)
     assert len(table("calibrate", "known", "--azimuth", 100, "-o", "c.json")) == 5
     np.testing.assert_allclose(
         table("estimate", "later", "--calibration", "c.json")["azimuth_deg"], 250, atol=0.3

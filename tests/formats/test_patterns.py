@@ -81,6 +81,18 @@ def test_a_table_for_each_element_may_cut_through_the_zenith(tmp_path):
     assert_is_the_ring(svrdoa.read_pattern(paths))
 
 
+def test_a_pattern_keeps_its_signed_elevations_at_up_to_1024_frequencies(tmp_path):
+    def read(count):
+        axes = {"az": [0, 90, 200], "el": [-30, 30], "f_MHz": 400 + np.arange(count)}
+        savemat(tmp_path / "p.mat", axes | {"a": np.full((4, 3, 2, count), 1j)})
+        return svrdoa.read_pattern(tmp_path / "p.mat")
+
+    pattern = read(1024)
+    assert (len(set(pattern.frequency)), set(pattern.elevation)) == (1024, {-30, 30})
+    with pytest.raises(ValueError, match="1025 frequencies"):
+        read(1025)
+
+
 @pytest.mark.parametrize(
     "variables",
     [
@@ -186,9 +198,10 @@ def test_a_model_from_necs_radiation_patterns_finds_the_waves_that_nec_receives(
 LENGTHS = np.array([1, 1.3, 0.8, 2.5, 1.05])  # metres, at two thirds of the speed of light
 
 
-def write_cable(path, length, form="MA", step=5):
+def write_cable(path, length, form="MA", step=5, bend=0):
     megahertz = np.arange(100, 1000, step)
     through = 10 ** (-0.4 * length / 20) * np.exp(-2j * np.pi * megahertz * length / 200)
+    through *= np.exp(-1j * np.radians(bend) * ((megahertz - 435) / 100) ** 2)
     pairs = {
         "MA": (np.abs(through), np.angle(through, deg=True)),
         "DB": (20 * np.log10(np.abs(through)), np.angle(through, deg=True)),
@@ -210,17 +223,25 @@ def test_touchstone_files_give_each_cables_gain_phase_and_delay(tmp_path, form):
     np.testing.assert_allclose(found.delay, 2.4e6 * seconds, atol=1e-9)
 
 
-def test_a_calibration_from_cables_corrects_a_recording(command, tmp_path):
+@pytest.mark.parametrize(
+    ("bends", "megahertz"), [((0, 0), (100, 995)), ((0, 2.9), (335, 535)), ((3, 3), (100, 995))]
+)
+def test_cables_hold_as_far_as_their_files_differ_by_a_delay_alone(tmp_path, bends, megahertz):
+    paths = [write_cable(tmp_path / f"{n}.s2p", 1 + n, bend=each) for n, each in enumerate(bends)]
+    found = svrdoa.read_cables(paths, 435e6)
+    assert found.passive
+    np.testing.assert_allclose(np.divide(found.usable_range, 1e6), megahertz)
+
+
+def test_a_calibration_from_cables_corrects_a_recording_far_from_its_frequency(command, tmp_path):
     paths = [write_cable(tmp_path / f"{n}.s2p", each) for n, each in enumerate(LENGTHS)]
     assert "--frequency" in command("calibrate", *paths, fails=True).stderr
     command("calibrate", *paths, "--frequency", "433.92M")
-    array, phases = svrdoa.Array.kraken(0.2), -360 * 433.92e6 * LENGTHS / 2e8
-    samples = svrdoa.Simulator(array, 433.92e6, faults=svrdoa.Faults(phase_deg=phases)).generate(
-        9000
-    )
+    array, phases = svrdoa.Array.kraken(0.2), -360 * 300e6 * LENGTHS / 2e8
+    samples = svrdoa.Simulator(array, 300e6, faults=svrdoa.Faults(phase_deg=phases)).generate(9000)
     for n, row in enumerate(samples):
         row.tofile(tmp_path / f"{n}.raw")
-    options = "--array", "kraken:0.2", "--frequency", "433.92M", "--calibration", "calibration.json"
+    options = "--array", "kraken:0.2", "--frequency", "300M", "--calibration", "calibration.json"
     last = command("estimate", *(f"{n}.raw" for n in range(5)), *options).stdout.splitlines()[-1]
     assert float(last.split(",")[3]) == pytest.approx(60, abs=0.3)
 

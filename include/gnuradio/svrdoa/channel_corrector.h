@@ -3,6 +3,7 @@
 
 #include <gnuradio/svrdoa/api.h>
 #include <gnuradio/sync_block.h>
+#include <cmath>
 #include <functional>
 #include <optional>
 
@@ -16,6 +17,9 @@ struct correction {
     double frequency;
     double sample_rate;
     std::string phase_epoch; //!< the stream's tag of that name, or empty
+    //! The other centre frequencies that the delays carry it to.
+    double lowest = NAN, highest = NAN;
+    bool passive = false; //!< cables alone, which no retune or restart changes
 };
 
 //! Samples to measure a correction on. Unknown numbers are NaN.
@@ -31,9 +35,10 @@ struct capture {
  * \brief Undoes each channel's gain, phase and delay.
  *
  * Without a correction that holds, it gives zeros, so that no bearing is made, and logs
- * why. A correction holds at its own frequency, and until the receiver's phases may have
- * changed: a new phase_epoch tag or, on a stream without them, any retune or restart. A
- * message on the port calibrate calls recalibrate().
+ * why. A correction holds at its own frequency, and from lowest to highest with the
+ * phases that its delays give there. Unless it is passive, it ends when the receiver's
+ * phases may have changed: a new phase_epoch tag or, on a stream without them, any retune
+ * or restart. A message on the port calibrate calls recalibrate().
  *
  * After a channel_selector it corrects the channel at its own offset. On a stream whose
  * frequency it does not know, it tags the correction's, for the estimators to check.
@@ -47,7 +52,7 @@ public:
 
     /*!
      * \param length     the receiver's samples that a measurement takes
-     * \param repeatable the receiver has the same phases whenever it is at one frequency
+     * \param repeatable the receiver's phases outlast a retune or a restart
      */
     static sptr
     make(int channels, size_t length, measure measurer, bool repeatable = false);

@@ -92,7 +92,10 @@ void bind_corrector(py::module& m)
                       std::vector<double>,
                       double,
                       double,
-                      std::string>());
+                      std::string,
+                      double,
+                      double,
+                      bool>());
 
     py::class_<capture>(m, "capture")
         .def_property_readonly("samples",

@@ -41,6 +41,8 @@ def native_background(
         raise ValueError("a background must be (N, count) samples that are finite, and not all 0")
     samples = background[:, : MOST_VALUES // len(background)]
     if calibration is not None:
+        if frequency and calibration.holds_at(frequency):
+            calibration = calibration.at(frequency)
         samples = calibration.correct(samples, rate)
     return native_blocks.background_samples(samples, frequency or math.nan, rate or math.nan)
 

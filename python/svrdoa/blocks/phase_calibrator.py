@@ -18,13 +18,14 @@ class phase_calibrator(native_blocks.channel_corrector):  # type: ignore[name-de
     """Undoes each channel's gain, phase and delay: N complex streams in and out.
 
     Without a calibration that holds it gives zeros, and logs why. `recalibrate()`, or any
-    message on the port `calibrate`, measures the next samples.
+    message on the port `calibrate`, measures the next samples. At another centre frequency within
+    the calibration's `usable_range`, its phases move with its delays.
 
     calibration: a Calibration or its file. None measures the first samples.
     array, azimuth, elevation: where the source is, unless it comes through a splitter.
     samples: of the receiver, for each measurement.
     save_as: a file for each new measurement.
-    repeatable: the receiver has the same phases whenever it is at one frequency.
+    repeatable: the receiver's phases outlast a retune or a restart.
     splitter: without an azimuth, take even a signal that looks like a wave on `array`.
     """
 
@@ -121,4 +122,6 @@ def _native(calibration: Calibration) -> Any:
         calibration.frequency or math.nan,
         calibration.sample_rate or math.nan,
         calibration.phase_epoch,
+        *(calibration.usable_range or (math.nan, math.nan)),
+        calibration.passive,
     )

@@ -132,7 +132,7 @@ class Input:
                 f"the background is for {made_at / 1e6:.9g} MHz, and {self.name} is at "
                 f"{self.frequency / 1e6:.9g} MHz"
             )
-        return quiet
+        return quiet if made_at else quiet.tuned_to(self.frequency)
 
     def source(self, repeat: bool = False) -> Any:
         return recording_source(self.recording, repeat=repeat) if self.recording else self.radio

@@ -21,7 +21,7 @@ from .. import options
     help="Of the source.  [default: it is on a splitter]",
 )
 @click.option("--splitter", is_flag=True, help="It is on one, even if it looks like a wave.")
-@click.option("--elevation", type=click.FloatRange(0, 90), default=0.0, help="Of the source.")
+@click.option("--elevation", type=click.FloatRange(-90, 90), default=0.0, help="Of the source.")
 @click.option("--samples", type=click.IntRange(512, 1 << 22), default=1 << 18, help="At most.")
 @click.option(
     "--snapshots", type=click.IntRange(512, 1 << 22), help="Instead, at the channel's rate."
@@ -56,7 +56,7 @@ def calibrate(
     click.echo("channel,gain_db,phase_deg,delay_samples")
     for channel, row in enumerate(zip(found.gain_db, found.phase_deg, found.delay, strict=True)):
         click.echo("{},{:.3f},{:.2f},{:.4f}".format(channel, *row))
-    where = f", for {whole.frequency / 1e6:.9g} MHz" if whole.frequency else ""
+    where = f", for {whole.scope()}" if whole.frequency else ""
     options.say(f"Saved {output}{where}")
 
 
@@ -73,9 +73,13 @@ def _from_cables(settings: Any, given: dict[str, Any], output: Path) -> tuple[An
     cables = read_cables(given["inputs"], frequency, given["rate"])
     if earlier is None:
         return cables, cables
-    if len(earlier.delay) != len(cables.delay) or abs((earlier.frequency or 0) - frequency) > 1e3:
-        raise ValueError(f"{settings.calibration} is for other channels or another frequency")
-    return cables, earlier.after(cables)
+    if len(earlier.delay) != len(cables.delay):
+        raise ValueError(
+            f"{settings.calibration} has {len(earlier.delay)} channels, not {len(cables.delay)}"
+        )
+    if earlier.frequency is None:
+        raise ValueError(f"{settings.calibration} does not say which frequency it is for")
+    return cables, earlier.at(frequency).after(cables)
 
 
 def _measured(
