@@ -24,8 +24,8 @@ public:
                     matrices_of(array.elements()),
                     outputs(records, sizeof(float) * spectrum_points)),
           estimator_base(message_rate, records),
-          tuner(array, frequency, snapshots, d_mutex, d_logger), d_u(spectrum_points),
-          d_v(spectrum_points)
+          tuner(array, frequency, snapshots, d_mutex, d_logger), d_x(spectrum_points),
+          d_y(spectrum_points), d_z(spectrum_points)
     {
         for (int k = 0; k < spectrum_points; ++k)
             d_azimuth_vectors.push_back(
@@ -73,16 +73,15 @@ private:
         }
         const float radius = std::cos(elevation * M_PI / 180);
         for (size_t k = 0; k < points; ++k) {
-            d_u[k] = radius * d_azimuth_vectors[k].real();
-            d_v[k] = radius * d_azimuth_vectors[k].imag();
+            d_x[k] = radius * d_azimuth_vectors[k].real();
+            d_y[k] = radius * d_azimuth_vectors[k].imag();
         }
+        std::fill(d_z.begin(), d_z.end(), std::sin(elevation * M_PI / 180));
         kernel::spectrum(tuned().response(),
                          matrix,
                          d_kind,
                          d_sources,
-                         d_u.data(),
-                         d_v.data(),
-                         points,
+                         {d_x.data(), d_y.data(), d_z.data(), points},
                          decibels);
         kernel::to_decibels_below_peak(decibels, points);
     }
@@ -90,7 +89,7 @@ private:
     kernel::spectrum_kind d_kind = kernel::spectrum_kind::music;
     int d_sources = 1;
     std::vector<gr_complex> d_azimuth_vectors;
-    std::vector<float> d_u, d_v;
+    std::vector<float> d_x, d_y, d_z;
 };
 
 } // namespace

@@ -21,7 +21,7 @@ constexpr double frequency = 299792458.0; // a wavelength of 1 m
 
 array_model clockwise_ring()
 {
-    std::vector<array_model::point> positions;
+    std::vector<point> positions;
     for (int n = 0; n < elements; ++n)
         positions.push_back({0.25 * std::cos(2 * M_PI * n / elements),
                              -0.25 * std::sin(2 * M_PI * n / elements)});
@@ -74,7 +74,7 @@ double covariance_error(const cfloat* matrix,
 
 double phase_of(const array_model& array, int n, double azimuth, double elevation)
 {
-    const auto [x, y] = array.centred_positions()[n];
+    const double x = array.centred_positions()[n][0], y = array.centred_positions()[n][1];
     const double around = azimuth * M_PI / 180;
     return 2 * M_PI * std::cos(elevation * M_PI / 180) *
            (x * std::cos(around) + y * std::sin(around));

@@ -2,6 +2,8 @@ find_package(hwy CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 
 add_library(svrdoa-kernels OBJECT
+    ambiguity.cc
+    array_frame.cc
     array_model.cc
     artefacts.cc
     band_estimator.cc
@@ -19,6 +21,7 @@ add_library(svrdoa-kernels OBJECT
     multiple_music.cc
     music.cc
     noise_floor.cc
+    nulls.cc
     product_sums.cc
     record.cc
     sightings.cc

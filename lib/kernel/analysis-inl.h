@@ -108,9 +108,14 @@ struct analysis {
         }
         // A vector that is mostly something else does not say which elements heard the
         // signal.
-        if (const mask poor = fitted.match < 0.5f; !response.learned() && any(poor))
+        if (const mask poor = fitted.match < 0.5f; !response.learned() && any(poor)) {
+            const tangents axes = tangents_at(found.best.direction);
             found.best.curvature = choose(
-                poor, ideal_curvature(response, fitted.response), found.best.curvature);
+                poor,
+                ideal_curvature(
+                    response, fitted.response, response.frame.solid() ? &axes : nullptr),
+                found.best.curvature);
+        }
         known = judge(response, length, matrix, source, shares, heard, found, fitted);
     }
 

@@ -11,17 +11,43 @@ namespace gr::svrdoa::kernel
 namespace
 {
 
-//! The array's RMS width across its long axis, as a share of that along it.
-double flatness(const std::vector<array_model::point>& centred)
+double distance(const point& a, const point& b)
 {
-    double xx = 0, xy = 0, yy = 0;
-    for (const auto& [x, y] : centred) {
-        xx += x * x;
-        xy += x * y;
-        yy += y * y;
+    return std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
+}
+
+std::vector<point> checked_and_centred(std::vector<point> positions)
+{
+    const int count = positions.size();
+    require(count >= min_elements && count <= max_elements,
+            "an array needs ",
+            min_elements,
+            " to ",
+            max_elements,
+            " elements, not ",
+            count);
+    for (int n = 0; n < count; ++n)
+        require(distance(positions[n], {}) < 1e100 &&
+                    !std::isnan(positions[n][0] + positions[n][1] + positions[n][2]),
+                "the position of element ",
+                n,
+                " is not finite");
+    for (int i = 0; i < count; ++i)
+        for (int j = i + 1; j < count; ++j)
+            require(distance(positions[i], positions[j]) > 1e-100,
+                    "elements ",
+                    i,
+                    " and ",
+                    j,
+                    " are at the same position");
+    for (int axis : {0, 1, 2}) {
+        double mean = 0;
+        for (const point& position : positions)
+            mean += position[axis] / count;
+        for (point& position : positions)
+            position[axis] -= mean;
     }
-    const double mean = (xx + yy) / 2, half_gap = std::hypot((xx - yy) / 2, xy);
-    return std::sqrt(std::max(mean - half_gap, 0.0) / (mean + half_gap));
+    return positions;
 }
 
 template <class T, class Share>
@@ -34,44 +60,31 @@ std::vector<T> blend(std::vector<T> low, const std::vector<T>& high, Share share
 
 } // namespace
 
-array_model::array_model(const std::vector<point>& positions, double wave_speed)
-    : d_positions(positions), d_wave_speed(wave_speed)
+array_model::array_model(const std::vector<point>& positions,
+                         double wave_speed,
+                         const field_of_view& view)
+    : d_positions(checked_and_centred(positions)), d_frame(d_positions, view),
+      d_wave_speed(wave_speed)
 {
-    const int count = elements();
-    require(count >= min_elements && count <= max_elements,
-            "an array needs ",
-            min_elements,
-            " to ",
-            max_elements,
-            " elements, not ",
-            count);
     require(wave_speed > 0 && std::isfinite(wave_speed),
             "the wave speed must be a positive number of metres per second, not ",
             wave_speed);
-    for (int n = 0; n < count; ++n)
-        require(std::isfinite(positions[n][0]) && std::isfinite(positions[n][1]),
-                "the position of element ",
-                n,
-                " is not finite");
-    for (int i = 0; i < count; ++i) {
-        for (int j = i + 1; j < count; ++j) {
-            const double distance = std::hypot(positions[i][0] - positions[j][0],
-                                               positions[i][1] - positions[j][1]);
-            require(
-                distance > 0, "elements ", i, " and ", j, " are at the same position");
-            d_aperture = std::max(d_aperture, distance);
-        }
+    for (const point& first : positions)
+        for (const point& second : positions)
+            d_aperture = std::max(d_aperture, distance(first, second));
+    for (point& position : d_positions) {
+        position = d_frame.to_own(position);
+        position[1] *= d_frame.shape != array_shape::line;
+        position[2] *= d_frame.solid();
     }
-    for (int axis : {0, 1}) {
-        double mean = 0;
-        for (const point& position : positions)
-            mean += position[axis] / count;
-        for (point& position : d_positions)
-            position[axis] -= mean;
-    }
-    require(flatness(d_positions) > 0.01,
-            "the elements lie in a line (collinear), which cannot tell one side from the "
-            "other; use a ring or another flat layout");
+}
+
+array_model array_model::ideal() const
+{
+    array_model plain = *this;
+    plain.set_responses({}, 0, 0, 0, 0);
+    plain.set_background({});
+    return plain;
 }
 
 void array_model::set_responses(const std::vector<learned_response>& responses,
@@ -97,6 +110,9 @@ void array_model::set_responses(const std::vector<learned_response>& responses,
                 count,
                 " elements");
         require(response.frequency > previous, "learned frequencies must rise");
+        require(response.error >= 0 && std::isfinite(response.error),
+                "a learned response's error cannot be ",
+                response.error);
         previous = response.frequency;
     }
     d_responses = responses;
@@ -151,7 +167,8 @@ learned_response array_model::response_at(double frequency) const
     return {frequency,
             blend(below.phase, above->phase, share),
             blend(below.coupling, above->coupling, float(share)),
-            blend(below.pattern, above->pattern, float(share))};
+            blend(below.pattern, above->pattern, float(share)),
+            below.error + share * (above->error - below.error)};
 }
 
 } // namespace gr::svrdoa::kernel

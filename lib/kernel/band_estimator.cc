@@ -71,7 +71,8 @@ band_estimator::band_estimator(const array_model& array,
     : d_array(array), d_model(array, regression), d_centre(centre),
       d_spacing(sample_rate / bins), d_snapshots(snapshots), d_found(bins)
 {
-    const bool few = !array.learned() && sample_rate < 0.02 * centre;
+    const bool few =
+        !array.learned() && array.frame().whole_disc && sample_rate < 0.02 * centre;
     d_width = few ? bins : std::max<size_t>(bins / 16, 16);
     for (size_t first = 0; first < bins; first += d_width) {
         const double frequency =

@@ -6,8 +6,11 @@
 namespace gr::svrdoa::kernel
 {
 
+//! Reaches for any array, and for one with many elements and low side lobes.
+constexpr float fine_reach = 0.4f, coarse_reach = 0.68f;
+
 /*!
- * \brief Coarse beams that cover the sky: a hexagonal lattice of direction cosines.
+ * \brief Coarse beams that cover the field of view.
  *
  * Distances are in radians of RMS phase over the elements, so that the main lobe is
  * round and of one size for every array: it falls as exp(-distance^2).
@@ -18,16 +21,17 @@ struct beam_grid {
 
     size_t size() const { return u.size(); }
 
-    //! An ideal array's beam 2 k + 1 is beam 2 k turned by 180 degrees; they share
+    //! Beam 2 k + 1 is the opposite of beam 2 k, and an ideal array's pair shares
     //! weights.
     bool mirrored;
     std::vector<cfloat> weights; //!< unit-length responses, N per beam or pair of beams
-    std::vector<float> u, v;
-    std::vector<float> phase_u, phase_v; //!< whitening (u, v)
-    float whitening[3];                  //!< upper triangular: uu, uv, vv
-    float least_share;                   //!< of a peak's power, seen by its nearest beam
-    float lobe_radius;                   //!< no second peak is this near to another
-    double area;                         //!< of the visible disc
+    std::vector<float> u, v, w;
+    std::vector<float> phase_u, phase_v, phase_w; //!< whitening (u, v, w)
+    float whitening[3][3];                        //!< upper triangular
+    bool solid;                                   //!< whether w counts
+    float least_share; //!< of a peak's power, seen by its nearest beam
+    float lobe_radius; //!< no second peak is this near to another
+    double area;       //!< of the field of view
     double perimeter;
 };
 

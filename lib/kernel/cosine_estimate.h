@@ -9,7 +9,7 @@ namespace gr::svrdoa::kernel
 
 //! An estimate that is still in direction cosines.
 struct cosine_estimate {
-    float u, v;
+    float u, v, w;
     float variance_uu, variance_uv, variance_vv;
     float snr_db, power_db, fit;
     float level; //!< 0 no signal, 1 valid, 2 certain
@@ -17,7 +17,7 @@ struct cosine_estimate {
 
 void to_angles(const cosine_estimate* cosines,
                size_t count,
-               float error_floor,
+               const reporting& array,
                estimate* found);
 
 } // namespace gr::svrdoa::kernel

@@ -15,8 +15,8 @@ namespace gr::svrdoa::kernel::HWY_NAMESPACE
 
 //! All that is known of an estimate besides its direction.
 struct doubt {
-    symmetric covariance; //!< of the direction cosines
-    complex rival_direction;
+    symmetric covariance; //!< in the coordinates of as_step()
+    cosines rival_direction;
     real rival_probability;
     real snr_db, power_db, fit;
     real level;    //!< 0 no signal, 1 valid, 2 certain
@@ -123,7 +123,7 @@ HWY_INLINE doubt judge(const manifold& array,
                        const lobes& found,
                        const comparison& fitted)
 {
-    const real misfit = misfit_variance(array.elements, shares, source, heard, fitted);
+    const real misfit = misfit_variance(array, shares, source, heard, fitted);
     real misfit_across = misfit;
     if (!array.ring_modes.empty() && any(misfit > 0.0f))
         misfit_across = choose(heard.deaf_count > 0.0f,
@@ -133,15 +133,15 @@ HWY_INLINE doubt judge(const manifold& array,
         any(source.spread > 0.0f)
             ? further_source_variance(array, matrix, source, found.best.direction)
             : zero();
-    const real along = further + hn::Max(source.variance, misfit);
-    const real variance = further + hn::Max(source.variance, misfit_across);
+    const real expected = source.variance + array.model_variance;
+    const real along = further + hn::Max(expected, misfit);
+    const real variance = further + hn::Max(expected, misfit_across);
 
     doubt result;
     const symmetric spread = inverse(found.best.curvature);
     result.covariance = variance * spread;
     if (any(along > variance)) {
-        const complex outward =
-            inverse_root(norm(found.best.direction)) * found.best.direction;
+        const complex outward = heading_of(found.best.direction.uv);
         const complex added = ((along - variance) * quadratic(spread, outward)) * outward;
         result.covariance.uu = hn::MulAdd(added.re, outward.re, result.covariance.uu);
         result.covariance.uv = hn::MulAdd(added.re, outward.im, result.covariance.uv);

@@ -116,12 +116,11 @@ inline lobes likeliest_lobes(const tuned_array& tuned,
     for (int n = 0; n < elements; ++n)
         response[n] = {splat(1.0f), zero()};
     const symmetric curvature = ideal_curvature(array, response);
-    lobes found = {{complex_zero(), splat(-1.0f), curvature},
-                   {complex_zero(), zero(), curvature}};
+    lobes found = no_lobes(curvature);
     leader next = power.score(grid, scores);
     mask searching = weak;
     for (int count = 0; count < most_lobes && any(searching); ++count) {
-        const complex start = beam_direction(grid, next.index);
+        const cosines start = beam_direction(grid, next.index);
         peak top = {start, zero(), curvature};
         mask climbing = searching;
         for (int step = 0; step < most_steps && any(climbing); ++step) {
@@ -129,10 +128,12 @@ inline lobes likeliest_lobes(const tuned_array& tuned,
             normalise(response, elements);
             const real here = power.of(response, image);
             peak moved = top;
-            const complex slope = array.learned() ? learned_slope(array, image, moved)
-                                                  : ideal_slope(array, image, moved);
-            moved.direction = newton_step(top.direction, slope, moved.curvature);
-            const real size = quadratic(moved.curvature, moved.direction - top.direction);
+            const gradient slope = slope_at(array, image, moved);
+            moved.direction =
+                newton_step(array.frame, top.direction, slope, moved.curvature);
+            const real size = quadratic(
+                moved.curvature,
+                as_step(array.frame, top.direction, moved.direction - top.direction));
             moved.match = hn::MulAdd(here, at_most(size, 0.2f), here);
             top = choose(climbing, moved, top);
             climbing = hn::And(

@@ -7,8 +7,7 @@
 #define SVRDOA_MANIFOLD_INL_H
 #endif
 
-#include "lanes-inl.h"
-#include <gnuradio/svrdoa/kernel/manifold.h>
+#include "frame-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::svrdoa::kernel::HWY_NAMESPACE
@@ -16,13 +15,23 @@ namespace gr::svrdoa::kernel::HWY_NAMESPACE
 
 constexpr int max_basis_size = (2 * max_harmonics + 1) * max_degrees;
 
-//! See pattern_basis(). A direction is held as re = u and im = v.
-HWY_INLINE void
-expand_direction(complex direction, int harmonics, int degrees, real* basis)
+//! See pattern_basis().
+HWY_INLINE void expand_direction(const array_frame& frame,
+                                 const cosines& direction,
+                                 int harmonics,
+                                 int degrees,
+                                 real* basis)
 {
     constexpr float rounding = 0.15f;
-    const real radius_squared = norm(direction);
-    const complex turn = inverse_root(radius_squared + rounding * rounding) * direction;
+    const real radius_squared = norm(direction.uv);
+    const complex turn =
+        frame.level || frame.solid()
+            ? inverse_root(radius_squared + rounding * rounding) * direction.uv
+            : phasor(0.25f * direction.uv.re);
+    const real climb = frame.level                        ? 1.0f - radius_squared
+                       : frame.solid()                    ? direction.w
+                       : frame.shape == array_shape::flat ? direction.uv.im
+                                                          : zero();
     complex power = turn;
     basis[0] = splat(1.0f);
     for (int m = 0; m < harmonics; ++m) {
@@ -32,16 +41,19 @@ expand_direction(complex direction, int harmonics, int degrees, real* basis)
     }
     const int width = 2 * harmonics + 1;
     for (int b = width; b < width * degrees; ++b)
-        basis[b] = (1.0f - radius_squared) * basis[b - width];
+        basis[b] = climb * basis[b - width];
 }
 
 //! The phase of element \p n in the ideal array, in turns.
-HWY_INLINE real path_turns(const manifold& array, int n, complex direction)
+HWY_INLINE real path_turns(const manifold& array, int n, const cosines& direction)
 {
-    return hn::MulAdd(splat(array.x[n]), direction.re, array.y[n] * direction.im);
+    const real flat =
+        hn::MulAdd(splat(array.x[n]), direction.uv.re, array.y[n] * direction.uv.im);
+    return array.frame.solid() ? hn::MulAdd(splat(array.z[n]), direction.w, flat) : flat;
 }
 
-inline void respond_learned(const manifold& array, complex direction, complex* response)
+inline void
+respond_learned(const manifold& array, const cosines& direction, complex* response)
 {
     const int elements = array.elements, size = array.basis_size();
     complex ideal[max_elements];
@@ -49,7 +61,7 @@ inline void respond_learned(const manifold& array, complex direction, complex* r
     for (int n = 0; n < elements; ++n)
         ideal[n] = phasor(path_turns(array, n, direction));
     if (size)
-        expand_direction(direction, array.harmonics, array.degrees, basis);
+        expand_direction(array.frame, direction, array.harmonics, array.degrees, basis);
     for (int n = 0; n < elements; ++n) {
         complex pattern = complex_zero(), sum = complex_zero();
         for (int b = 0; b < size; ++b)
@@ -70,7 +82,8 @@ inline void respond_learned(const manifold& array, complex direction, complex* r
     }
 }
 
-HWY_INLINE void respond(const manifold& array, complex direction, complex* response)
+HWY_INLINE void
+respond(const manifold& array, const cosines& direction, complex* response)
 {
     if (array.learned())
         return respond_learned(array, direction, response);

@@ -13,16 +13,13 @@ namespace gr::svrdoa::kernel::HWY_NAMESPACE
 {
 
 void run_respond(const manifold& array,
-                 const float* u,
-                 const float* v,
-                 size_t count,
+                 const direction_list& directions,
                  cfloat* responses)
 {
     complex response[max_elements];
-    for (size_t first = 0; first < count; first += lanes) {
-        const size_t some = std::min(lanes, count - first);
-        respond(
-            array, {load_some(u + first, some), load_some(v + first, some)}, response);
+    for (size_t first = 0; first < directions.count; first += lanes) {
+        const size_t some = std::min(lanes, directions.count - first);
+        respond(array, load_directions(array.frame, directions, first, some), response);
         store_rows(&response->re,
                    some,
                    2 * array.elements,
@@ -30,20 +27,21 @@ void run_respond(const manifold& array,
     }
 }
 
-void run_pattern_basis(const float* u,
-                       const float* v,
-                       size_t count,
+void run_pattern_basis(const array_frame& frame,
+                       const direction_list& directions,
                        int harmonics,
                        int degrees,
                        float* basis)
 {
     const size_t size = (2 * harmonics + 1) * degrees;
     real columns[max_basis_size];
-    for (size_t first = 0; first < count; first += lanes) {
-        const size_t some = std::min(lanes, count - first);
-        const complex direction = {load_some(u + first, some),
-                                   load_some(v + first, some)};
-        expand_direction(direction, harmonics, degrees, columns);
+    for (size_t first = 0; first < directions.count; first += lanes) {
+        const size_t some = std::min(lanes, directions.count - first);
+        expand_direction(frame,
+                         load_directions(frame, directions, first, some),
+                         harmonics,
+                         degrees,
+                         columns);
         store_rows(columns, some, size, basis + first * size);
     }
 }
@@ -85,8 +83,9 @@ std::vector<cfloat> modes_of_ring(const std::vector<float>& x,
 } // namespace
 
 manifold::manifold(const array_model& array, double frequency)
-    : elements(array.elements()), wavelength(array.wave_speed() / frequency),
-      harmonics(array.harmonics()), degrees(array.degrees())
+    : elements(array.elements()), frame(array.frame()),
+      wavelength(array.wave_speed() / frequency), harmonics(array.harmonics()),
+      degrees(array.degrees())
 {
     require(frequency > 0 && std::isfinite(frequency),
             "the frequency must be a positive number of hertz, not ",
@@ -94,6 +93,7 @@ manifold::manifold(const array_model& array, double frequency)
     for (const auto& position : array.centred_positions()) {
         x.push_back(position[0] * frequency / array.wave_speed());
         y.push_back(position[1] * frequency / array.wave_speed());
+        z.push_back(position[2] * frequency / array.wave_speed());
     }
     if (!array.quiet().covariance.empty()) {
         whitening = whitener(array.quiet().covariance, elements);
@@ -101,11 +101,12 @@ manifold::manifold(const array_model& array, double frequency)
             coupling.push_back(k % (elements + 1) == 0);
     }
     if (!array.learned()) {
-        if (whitening.empty())
+        if (whitening.empty() && !frame.solid())
             ring_modes = modes_of_ring(x, y);
         return;
     }
     const learned_response response = array.response_at(frequency);
+    model_variance = response.error * response.error / elements;
     coupling = response.coupling;
     pattern = response.pattern;
     for (auto* matrix : {&coupling, &pattern}) {
@@ -115,12 +116,9 @@ manifold::manifold(const array_model& array, double frequency)
     }
 }
 
-void manifold::respond(const float* u,
-                       const float* v,
-                       size_t count,
-                       cfloat* responses) const
+void manifold::respond(const direction_list& directions, cfloat* responses) const
 {
-    HWY_DYNAMIC_DISPATCH(run_respond)(*this, u, v, count, responses);
+    HWY_DYNAMIC_DISPATCH(run_respond)(*this, directions, responses);
 }
 
 const cfloat* manifold::whitened(const cfloat* matrices, size_t count) const
@@ -133,9 +131,8 @@ const cfloat* manifold::whitened(const cfloat* matrices, size_t count) const
     return results.data();
 }
 
-void pattern_basis(const float* u,
-                   const float* v,
-                   size_t count,
+void pattern_basis(const array_frame& frame,
+                   const direction_list& directions,
                    int harmonics,
                    int degrees,
                    float* basis)
@@ -147,7 +144,7 @@ void pattern_basis(const float* u,
             " harmonics and ",
             max_degrees,
             " degrees");
-    HWY_DYNAMIC_DISPATCH(run_pattern_basis)(u, v, count, harmonics, degrees, basis);
+    HWY_DYNAMIC_DISPATCH(run_pattern_basis)(frame, directions, harmonics, degrees, basis);
 }
 
 } // namespace gr::svrdoa::kernel

@@ -113,7 +113,7 @@ struct comparison {
 
 HWY_INLINE void compare(const manifold& array,
                         const complex* vector,
-                        complex direction,
+                        const cosines& direction,
                         const hearing& heard,
                         comparison& result)
 {
@@ -137,13 +137,14 @@ HWY_INLINE void compare(const manifold& array,
  * beyond the 1 dB by which receivers differ: two coherent sources leave the phases of
  * their midpoint untouched.
  */
-HWY_INLINE real misfit_variance(int elements,
+HWY_INLINE real misfit_variance(const manifold& array,
                                 const real* shares,
                                 const signal& source,
                                 const hearing& heard,
                                 const comparison& fitted)
 {
     constexpr float gain_tolerance = 0.0133f;
+    const int elements = array.elements, spare = elements - 1 - array.frame.unknowns();
     real phase_error = zero(), overlap = zero(), power = zero();
     for (int n = 0; n < elements; ++n) {
         const real expected = at_least(norm(fitted.response[n]), tiny);
@@ -157,12 +158,12 @@ HWY_INLINE real misfit_variance(int elements,
     const real by_amplitude = hn::IfThenElseZero(
         amplitude_error > rare_chi_squared(elements - 1) * source.variance,
         amplitude_error / at_least(float(elements - 1) - heard.deaf_count, 1.0f));
-    if (elements == 3)
+    if (spare <= 0)
         return by_amplitude;
     // Student's t again, for a variance from so few phases.
-    const real freedom = at_least(float(elements - 3) - heard.deaf_count, 1.0f);
+    const real freedom = at_least(float(spare) - heard.deaf_count, 1.0f);
     const real by_phase =
-        hn::IfThenElseZero(phase_error > rare_chi_squared(elements - 3) * source.variance,
+        hn::IfThenElseZero(phase_error > rare_chi_squared(spare) * source.variance,
                            (freedom + 2.5f) * phase_error /
                                (freedom * freedom * at_least(fitted.match, 0.05f)));
     return hn::Max(by_phase, by_amplitude);
@@ -227,7 +228,7 @@ inline real asymmetry_variance(const manifold& array,
 inline real further_source_variance(const manifold& array,
                                     const scaled_matrix& matrix,
                                     const signal& source,
-                                    complex direction)
+                                    const cosines& direction)
 {
     const int elements = array.elements;
     tangent_plane plane;
@@ -250,7 +251,9 @@ inline real further_source_variance(const manifold& array,
     // The noise is what the further sources leave of the rest.
     const real further = source.spread * (source.eigenvalue - source.noise);
     const real noise = at_least(source.noise - (1.0f / (elements - 1)) * further, 0.0f);
-    const real near = clamp((power - 2.0f * noise) / at_least(further, tiny), 0.0f, 1.0f);
+    const float dimensions = array.frame.shape == array_shape::line ? 1 : 2;
+    const real near =
+        clamp((power - dimensions * noise) / at_least(further, tiny), 0.0f, 1.0f);
     const real pull = at_most(3.0f * source.spread / at_least(1.0f - near, 1e-6f), 1.0f);
     return 2.0f * source.spread * near * pull;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/kernel/multiple_music.h>
-#include "beam_grid.h"
 #include "cosine_estimate.h"
+#include "nulls.h"
 #include "require.h"
 #include "subspace.h"
 #include <gnuradio/svrdoa/kernel/music.h>
@@ -14,7 +14,6 @@ namespace
 
 using Eigen::Matrix2f;
 using Eigen::MatrixXcf;
-using Eigen::Vector2f;
 using Eigen::VectorXcf;
 
 //! About the largest eigenvalue that noise of power 1 has (Marchenko-Pastur).
@@ -56,53 +55,21 @@ int count_sources(const subspace& parts, int elements, double snapshots, int mos
     return count;
 }
 
-//! A minimum of the leakage |E^H a|^2 into the noise subspace E.
-struct null {
-    Vector2f direction;
-    VectorXcf response; //!< of unit length
-    float leakage;
-    Matrix2f curvature;
-};
-
-float phase_distance(const beam_grid& grid, const Vector2f& step)
+float phase_distance(const beam_grid& grid, const null& a, const null& b)
 {
-    return std::hypot(grid.whitening[0] * step.x() + grid.whitening[1] * step.y(),
-                      grid.whitening[2] * step.y());
+    const Eigen::Map<const Eigen::Matrix3f> transposed(&grid.whitening[0][0]);
+    return (transposed.transpose() * Eigen::Vector3f(a.u - b.u, a.v - b.v, a.w - b.w))
+        .norm();
 }
 
-//! Gauss-Newton from \p start, staying above the horizon.
-null descend(const manifold& array,
-             const beam_grid& grid,
-             const MatrixXcf& signal,
-             Vector2f start)
+//! Of unit length.
+VectorXcf response_at(const manifold& array, const null& at)
 {
-    const float nudge = 3e-3f / std::max({grid.whitening[0], grid.whitening[2], 1.0f});
-    MatrixXcf near(array.elements, 3), left(array.elements, 3);
-    null found;
-    for (int count = 0; count < 25; ++count) {
-        const float u[] = {start.x(), start.x() + nudge, start.x()};
-        const float v[] = {start.y(), start.y(), start.y() + nudge};
-        array.respond(u, v, 3, near.data());
-        near.colwise().normalize();
-        near.rightCols(2) = (near.rightCols(2).colwise() - near.col(0)) / nudge;
-        left = near - signal.lazyProduct(signal.adjoint().lazyProduct(near).eval());
-        const Eigen::Matrix3f gram = left.adjoint().lazyProduct(left).real();
-        found = {start, near.col(0), gram(0, 0), gram.bottomRightCorner<2, 2>()};
-        found.curvature += (1e-6f * gram.trace() + 1e-12f) * Matrix2f::Identity();
-
-        const Matrix2f spread = found.curvature.inverse();
-        Vector2f step = -spread * gram.bottomLeftCorner<2, 1>();
-        step *= std::min(1.0f, 0.3f / (phase_distance(grid, step) + 1e-12f));
-        Vector2f next = start + step;
-        if (next.norm() > 1) {
-            const Vector2f outward = next.normalized(), back = spread * outward;
-            next = (next - (next.norm() - 1) / back.dot(outward) * back).normalized();
-        }
-        if (!(phase_distance(grid, next - start) > 1e-4f))
-            break;
-        start = next;
-    }
-    return found;
+    const point world = array.frame.to_world({at.u, at.v, at.w});
+    const float x = world[0], y = world[1], z = world[2];
+    VectorXcf response(array.elements);
+    array.respond({&x, &y, &z, 1}, response.data());
+    return response.normalized();
 }
 
 //! The \p sources deepest distinct nulls, from the best beams of a fine grid.
@@ -115,12 +82,12 @@ deepest_nulls(const manifold& array, const beam_grid& grid, const MatrixXcf& sig
     const MatrixXcf along = signal.adjoint() * weights;
     const MatrixXcf opposite =
         grid.mirrored ? MatrixXcf(signal.transpose() * weights) : along;
-    std::vector<std::pair<float, Vector2f>> starts;
+    std::vector<std::pair<float, size_t>> starts;
     for (size_t beam = 0; beam < grid.size(); ++beam) {
         const size_t column = grid.mirrored ? beam / 2 : beam;
         const float score = (beam % 2 ? opposite : along).col(column).squaredNorm();
         if (score > 0.4f)
-            starts.emplace_back(score, Vector2f(grid.u[beam], grid.v[beam]));
+            starts.emplace_back(score, beam);
     }
     const size_t tries = std::min<size_t>(starts.size(), 12 * sources + 8);
     std::partial_sort(starts.begin(),
@@ -128,12 +95,15 @@ deepest_nulls(const manifold& array, const beam_grid& grid, const MatrixXcf& sig
                       starts.end(),
                       [](auto& a, auto& b) { return a.first > b.first; });
 
+    std::vector<float> beams;
+    for (size_t k = 0; k < tries; ++k)
+        beams.push_back(starts[k].second);
+
     std::vector<null> nulls;
-    for (size_t k = 0; k < tries; ++k) {
-        const null found = descend(array, grid, signal, starts[k].second);
+    for (const null& found : descend(array, grid, signal.data(), sources, beams)) {
         const auto same =
             std::find_if(nulls.begin(), nulls.end(), [&](const null& known) {
-                return phase_distance(grid, known.direction - found.direction) < 0.05f;
+                return phase_distance(grid, known, found) < 0.05f;
             });
         if (same == nulls.end())
             nulls.push_back(found);
@@ -149,7 +119,8 @@ deepest_nulls(const manifold& array, const beam_grid& grid, const MatrixXcf& sig
 
 //! Powers and error bars, strongest first. Whatever the nulls leave unexplained widens
 //! them.
-std::vector<cosine_estimate> judge(const std::vector<null>& nulls,
+std::vector<cosine_estimate> judge(const manifold& array,
+                                   const std::vector<null>& nulls,
                                    const subspace& parts,
                                    const MatrixXcf& signal,
                                    float snapshots,
@@ -167,7 +138,7 @@ std::vector<cosine_estimate> judge(const std::vector<null>& nulls,
 
     MatrixXcf responses(elements, count);
     for (int k = 0; k < count; ++k)
-        responses.col(k) = nulls[k].response;
+        responses.col(k) = response_at(array, nulls[k]);
     const MatrixXcf factor = signal * strength.cwiseSqrt().asDiagonal();
     const MatrixXcf gram =
         responses.adjoint() * responses + 1e-6f * MatrixXcf::Identity(count, count);
@@ -181,18 +152,23 @@ std::vector<cosine_estimate> judge(const std::vector<null>& nulls,
 
     std::vector<cosine_estimate> found;
     for (int k = 0; k < count; ++k) {
-        const Eigen::ArrayXf shares = (signal.adjoint() * nulls[k].response).cwiseAbs2();
+        const Eigen::ArrayXf shares = (signal.adjoint() * responses.col(k)).cwiseAbs2();
         const float thermal =
             noise / (2 * spare) *
             (shares * (strength.array() + noise) / strength.array().square()).sum();
         const float power = std::max(amplitudes.row(k).squaredNorm(), 1e-12f);
-        const Matrix2f spread = (thermal + excess / power) * nulls[k].curvature.inverse();
+        Matrix2f curvature;
+        curvature << nulls[k].curvature_uu, nulls[k].curvature_uv, nulls[k].curvature_uv,
+            nulls[k].curvature_vv;
+        curvature += (1e-6f * curvature.trace() + 1e-12f) * Matrix2f::Identity();
+        const Matrix2f spread = (thermal + excess / power) * curvature.inverse();
         const float own_power =
             power / unmixing(k, k).real(); // that no other null can claim
         const bool real = power > excess &&
                           own_power > 2 * noise * (noise_edge(elements, snapshots) - 1);
-        found.push_back({nulls[k].direction.x(),
-                         nulls[k].direction.y(),
+        found.push_back({nulls[k].u,
+                         nulls[k].v,
+                         nulls[k].w,
                          spread(0, 0),
                          spread(0, 1),
                          spread(1, 1),
@@ -248,8 +224,9 @@ void multiple_music::estimate_all(const window& window,
     const bool plain = counted > 1 && window.snapshots >= 4 * elements &&
                        parts.value(counted - 1) > 8 * parts.value(counted);
     const float level = found->valid + found->certain + plain;
-    const auto cosines = judge(nulls, parts, signal, window.snapshots, level);
-    to_angles(cosines.data(), cosines.size(), d_array.error_floor(), found);
+    const auto cosines =
+        judge(d_array.response(), nulls, parts, signal, window.snapshots, level);
+    to_angles(cosines.data(), cosines.size(), d_array.reports(), found);
 }
 
 } // namespace gr::svrdoa::kernel

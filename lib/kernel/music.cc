@@ -15,18 +15,6 @@ HWY_BEFORE_NAMESPACE();
 namespace gr::svrdoa::kernel::HWY_NAMESPACE
 {
 
-HWY_INLINE void report_direction(complex direction,
-                                 const doubt& known,
-                                 float error_floor,
-                                 size_t count,
-                                 estimate* found)
-{
-    const real radius = hn::Sqrt(norm(direction));
-    const complex heading = choose(
-        radius > 1e-12f, (1.0f / radius) * direction, complex{splat(1.0f), zero()});
-    report(heading, radius, known, error_floor, count, found);
-}
-
 /*!
  * \brief The principal eigenvector of each matrix as it came, without equalising.
  *
@@ -90,28 +78,34 @@ void run_music(const tuned_array& array,
         // the best match to that vector.
         batch.locate(principal);
         batch.assess();
-        report_direction(batch.found.best.direction,
-                         batch.known,
-                         array.error_floor(),
-                         some,
-                         found + first);
+        report(array.reports(),
+               batch.found.best.direction,
+               batch.known,
+               some,
+               found + first);
     }
 }
 
-void run_to_angles(const cosine_estimate* cosines,
+void run_to_angles(const cosine_estimate* rows,
                    size_t count,
-                   float error_floor,
+                   const reporting& array,
                    estimate* found)
 {
     constexpr size_t width = sizeof(cosine_estimate) / sizeof(float);
     for (size_t first = 0; first < count; first += lanes) {
         const size_t some = std::min(lanes, count - first);
         real row[width];
-        load_rows(&cosines[first].u, some, width, row);
-        const auto& [u, v, uu, uv, vv, snr_db, power_db, fit, level] = row;
-        const doubt known = {
-            {uu, uv, vv}, complex_zero(), zero(), snr_db, power_db, fit, level, zero()};
-        report_direction({u, v}, known, error_floor, some, found + first);
+        load_rows(&rows[first].u, some, width, row);
+        const auto& [u, v, w, uu, uv, vv, snr_db, power_db, fit, level] = row;
+        const doubt known = {{uu, uv, vv},
+                             {complex_zero(), zero()},
+                             zero(),
+                             snr_db,
+                             power_db,
+                             fit,
+                             level,
+                             zero()};
+        report(array, {{u, v}, w}, known, some, found + first);
     }
 }
 
@@ -121,11 +115,10 @@ void run_projected_power(const manifold& array,
                          const subspace& parts,
                          const float* weights,
                          int first,
-                         const float* u,
-                         const float* v,
-                         size_t points,
+                         const direction_list& directions,
                          float* values)
 {
+    const size_t points = directions.count;
     const int elements = array.elements;
     const cfloat* vectors[max_elements];
     for (int rank = first; rank < elements; ++rank)
@@ -133,8 +126,7 @@ void run_projected_power(const manifold& array,
     complex response[max_elements];
     for (size_t point = 0; point < points; point += lanes) {
         const size_t some = std::min(lanes, points - point);
-        respond(
-            array, {load_some(u + point, some), load_some(v + point, some)}, response);
+        respond(array, load_directions(array.frame, directions, point, some), response);
         real sum = zero();
         for (int rank = first; rank < elements; ++rank) {
             complex product = complex_zero();
@@ -172,10 +164,10 @@ HWY_EXPORT(run_to_angles);
 
 void to_angles(const cosine_estimate* cosines,
                size_t count,
-               float error_floor,
+               const reporting& array,
                estimate* found)
 {
-    HWY_DYNAMIC_DISPATCH(run_to_angles)(cosines, count, error_floor, found);
+    HWY_DYNAMIC_DISPATCH(run_to_angles)(cosines, count, array, found);
 }
 
 void to_decibels_below_peak(float* values, size_t points)
@@ -196,11 +188,10 @@ void spectrum(const manifold& array,
               const cfloat* matrix,
               spectrum_kind kind,
               int sources,
-              const float* u,
-              const float* v,
-              size_t points,
+              const direction_list& directions,
               float* values)
 {
+    const size_t points = directions.count;
     const int elements = array.elements;
     require(sources >= 1 && sources < elements,
             elements,
@@ -223,7 +214,7 @@ void spectrum(const manifold& array,
     }
     const int first = kind == spectrum_kind::music ? sources : 0;
     HWY_DYNAMIC_DISPATCH(run_projected_power)(
-        array, parts, weights, first, u, v, points, values);
+        array, parts, weights, first, directions, values);
     const float power = kind == spectrum_kind::music ? 1 : parts.power();
     for (float* value = values; value != values + points; ++value)
         *value = kind == spectrum_kind::bartlett ? power * *value

@@ -25,9 +25,15 @@ double of_estimate(const record& each)
 double azimuth(const record& each) { return shown_azimuth(each.found); }
 double elevation(const record& each) { return shown_elevation(each.found); }
 
+double mirror_azimuth(const record& each)
+{
+    return of_estimate<&estimate::mirror_azimuth, &estimate::has_azimuth>(each);
+}
+
+template <double (*angle)(const record&)>
 double bearing(const record& each)
 {
-    const double degrees = each.heading - azimuth(each);
+    const double degrees = each.heading - angle(each);
     return degrees - 360 * std::floor(degrees / 360);
 }
 
@@ -50,7 +56,7 @@ const std::vector<record_field>& record_fields()
         {"power_db",          f::real,          2, true,  of_estimate<&e::power_db>},
         {"fit",               f::real,          4, true,  of_estimate<&e::fit>},
         {"valid",             f::flag,          0, true,  of_estimate<&e::valid>},
-        {"bearing_deg",       f::real,          3, false, bearing},
+        {"bearing_deg",       f::real,          3, false, bearing<azimuth>},
         {"heading_deg",       f::real,          2, false, of_record<&record::heading>},
         {"bandwidth_hz",      f::real,          0, false, of_record<&record::bandwidth>},
         {"first_time_s",      f::real,          6, false, of_record<&record::first_time>},
@@ -60,6 +66,9 @@ const std::vector<record_field>& record_fields()
         {"hops",              f::count,         0, false, of_record<&record::hops>},
         {"source",            f::count,         0, false, of_record<&record::source>},
         {"track",             f::count,         0, false, of_record<&record::track>},
+        {"mirror_azimuth_deg",   f::real,       3, false, mirror_azimuth},
+        {"mirror_elevation_deg", f::real,       3, false, of_estimate<&e::mirror_elevation, &e::valid>},
+        {"mirror_bearing_deg",   f::real,       3, false, bearing<mirror_azimuth>},
     };
     // clang-format on
     return fields;

@@ -125,7 +125,7 @@ void find_vectors(sighting& seen, subspace& parts, int channels, double snapshot
     if (!parts.decompose(seen.plain.data()))
         return;
     const double by_chance = std::pow(1 + 3 * std::sqrt(channels / snapshots), 2);
-    const bool two = parts.value(1) > by_chance * parts.value(2) &&
+    const bool two = channels > 2 && parts.value(1) > by_chance * parts.value(2) &&
                      parts.value(1) > 1e-4f * parts.value(0);
     for (int rank = 0; rank <= int(two); ++rank)
         seen.vectors.emplace_back(parts.vector(rank), parts.vector(rank) + channels);

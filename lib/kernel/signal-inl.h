@@ -229,6 +229,8 @@ HWY_INLINE real unexplained_power(const scaled_matrix& matrix,
                                   float snapshots)
 {
     const int elements = matrix.elements;
+    if (elements == 2) // one source and its noise explain any such matrix
+        return zero();
     const complex* vector = found.vector;
     complex partner[max_elements]; // B - shift P = A - shift I - v w^H - w v^H
     for (int n = 0; n < elements; ++n)

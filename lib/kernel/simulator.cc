@@ -85,8 +85,9 @@ inline void steer(const simulator::scene& scene,
     const complex up =
         phasor(advancing(source.elevation / 360, source.elevation_rate / 360, elapsed));
     complex response[max_elements];
+    const cosines world = {hn::Abs(up.re) * around, up.im};
     respond(scene.response,
-            (float(source.frequency_ratio) * hn::Abs(up.re)) * around,
+            splat(float(source.frequency_ratio)) * to_own(scene.response.frame, world),
             response);
     const real amplitude = splat(float(std::pow(10.0, source.snr_db / 20)));
     for (int n = 0; n < elements; ++n) {
@@ -194,8 +195,10 @@ void simulator::set_emitters(const std::vector<emitter>& emitters)
             emitters.size());
     for (const emitter& source : emitters) {
         require(std::isfinite(source.azimuth), "the azimuth cannot be ", source.azimuth);
-        require(source.elevation >= 0 && source.elevation <= 90,
-                "the elevation must be from 0 to 90 degrees, not ",
+        require(source.elevation >= lowest() && source.elevation <= 90,
+                "the elevation must be from ",
+                lowest(),
+                " to 90 degrees, not ",
                 source.elevation);
         require(source.snr_db <= 150, "snr_db must be 150 or less, not ", source.snr_db);
         require(std::abs(source.tone_offset) <= 0.5,
@@ -216,8 +219,9 @@ std::vector<emitter> simulator::emitters() const
         const double azimuth = source.azimuth + source.azimuth_rate * elapsed;
         source.azimuth = azimuth - 360 * std::floor(azimuth / 360);
         const double swing =
-            std::remainder(source.elevation + source.elevation_rate * elapsed, 180);
-        source.elevation = std::abs(swing);
+            std::remainder(source.elevation - lowest() + source.elevation_rate * elapsed,
+                           2 * (90 - lowest()));
+        source.elevation = lowest() + std::abs(swing);
         if (swing < 0)
             source.elevation_rate = -source.elevation_rate;
     }

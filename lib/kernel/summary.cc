@@ -42,6 +42,12 @@ summary::summary(const record& each, std::complex<float> forward, uint64_t windo
         d_azimuth_weight = d_weight;
         d_towards = d_weight / std::sqrt(std::norm(towards) + 1e-300) * towards;
     }
+    if (!std::isnan(found.mirror_azimuth)) {
+        d_mirror_weight = d_weight;
+        d_mirror =
+            std::polar<double>(d_weight, radians_per_degree * found.mirror_azimuth);
+        d_mirror_elevation = d_weight * found.mirror_elevation;
+    }
     d_elevation_weight = information_of(found.elevation_std);
     d_elevation = d_elevation_weight * found.elevation;
     d_elevation_squares = d_elevation * found.elevation;
@@ -78,6 +84,9 @@ void summary::merge(const summary& other)
         d_azimuth_weight += other.d_azimuth_weight;
         d_towards += other.d_towards;
         d_forward += other.d_forward;
+        d_mirror_weight += other.d_mirror_weight;
+        d_mirror += other.d_mirror;
+        d_mirror_elevation += other.d_mirror_elevation;
         d_elevation_weight += other.d_elevation_weight;
         d_elevation += other.d_elevation;
         d_elevation_squares += other.d_elevation_squares;
@@ -121,6 +130,11 @@ record summary::result() const
             ? std::fmin(std::sqrt(std::fmax(d_with_azimuth / d_azimuth_weight, scatter)),
                         uniform_azimuth_std)
             : uniform_azimuth_std;
+
+    if (2 * d_mirror_weight > d_weight) {
+        found.mirror_azimuth = degrees_of(d_mirror);
+        found.mirror_elevation = d_mirror_elevation / d_mirror_weight;
+    }
 
     const double elevation = d_elevation / d_elevation_weight;
     found.elevation = elevation;

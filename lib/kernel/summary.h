@@ -49,6 +49,9 @@ private:
     double d_azimuth_weight = 0;
     std::complex<double> d_towards, d_forward; //!< unit vectors of azimuth and heading
 
+    double d_mirror_weight = 0, d_mirror_elevation = 0;
+    std::complex<double> d_mirror; //!< from the array, since it turns the other way
+
     double d_elevation_weight = 0, d_elevation = 0, d_elevation_squares = 0;
 };
 

@@ -19,16 +19,17 @@ namespace gr::svrdoa::kernel::HWY_NAMESPACE
  * It is the ideal phase at the best lobe plus the element's error there, which is small
  * and so needs no unwrapping. On a learned array the error is taken from the learned
  * response. The search has weighed those errors by amplitude, which phases alone cannot,
- * so their tilt is taken out again.
+ * so their tilt is taken out again. So it is where the search was held within a view.
+ * A solid array's phases are those of its shadow on the plane of x and y.
  */
 HWY_INLINE void element_phases(const analysis& batch, real* phases)
 {
     const manifold& array = batch.array.response();
     const int elements = array.elements;
-    complex direction = batch.found.best.direction;
+    cosines direction = {batch.found.best.direction.uv, zero()};
     for (int n = 0; n < elements; ++n)
         phases[n] = batch.trust[n] * angle(batch.fitted.aligned[n]);
-    if (array.learned()) {
+    if (array.learned() || !array.frame.whole_disc) {
         complex tilt = complex_zero();
         float xx = 0, xy = 0, yy = 0;
         for (int n = 0; n < elements; ++n) {
@@ -40,7 +41,7 @@ HWY_INLINE void element_phases(const analysis& batch, real* phases)
             xy += two_pi * x * y;
             yy += two_pi * y * y;
         }
-        direction = direction - inverse({splat(xx), splat(xy), splat(yy)}) * tilt;
+        direction.uv = direction.uv - inverse({splat(xx), splat(xy), splat(yy)}) * tilt;
     }
     for (int n = 0; n < elements; ++n)
         phases[n] = hn::MulAdd(splat(two_pi), path_turns(array, n, direction), phases[n]);
@@ -72,11 +73,13 @@ HWY_INLINE void features_of(analysis& batch,
 
     const doubt& known = batch.known;
     features[path_norm] = (array.wavelength / two_pi) * (scale * length_squared);
+    features[height] = batch.found.best.direction.w;
     features[variance_uu] = known.covariance.uu;
     features[variance_uv] = known.covariance.uv;
     features[variance_vv] = known.covariance.vv;
-    features[rival_u] = known.rival_direction.re;
-    features[rival_v] = known.rival_direction.im;
+    features[rival_u] = known.rival_direction.uv.re;
+    features[rival_v] = known.rival_direction.uv.im;
+    features[rival_w] = known.rival_direction.w;
     features[rival_probability] = known.rival_probability;
     features[feature_snr_db] = known.snr_db;
     features[feature_power_db] = known.power_db;
@@ -136,24 +139,25 @@ HWY_INLINE real elevation_cosine(const svr_cfa& model,
 HWY_INLINE void
 estimate_from(const svr_cfa& model, const real* features, size_t count, estimate* found)
 {
-    const complex output = kernel_sum(model.regression, features);
-    const real length_squared = norm(output);
-    const complex heading = choose(length_squared > tiny,
-                                   inverse_root(length_squared) * output,
-                                   complex{splat(1.0f), zero()});
+    const complex heading = heading_of(kernel_sum(model.regression, features));
     const real* field = features + pair_count(model.elements);
     const real cosine = elevation_cosine(model, features, heading);
     // Feature vectors may come from anywhere; NaN in them is no signal.
     const mask broken = hn::Not(hn::IsFinite(cosine));
     const doubt known = {{field[variance_uu], field[variance_uv], field[variance_vv]},
-                         {field[rival_u], field[rival_v]},
+                         {{field[rival_u], field[rival_v]}, field[rival_w]},
                          field[rival_probability],
                          field[feature_snr_db],
                          choose(broken, splat(not_a_number), field[feature_power_db]),
                          hn::IfThenZeroElse(broken, field[feature_fit]),
                          hn::IfThenZeroElse(broken, field[detection_level]),
                          field[feature_symptoms]};
-    report(heading, cosine, known, model.error_floor, count, found);
+    // Straight overhead it keeps a little length, and so the regression's azimuth.
+    report(model.reports,
+           {clamp(cosine, 1e-12f, 2.0f) * heading, field[height]},
+           known,
+           count,
+           found);
 }
 
 void run_phase_features(const tuned_array& array,
@@ -188,7 +192,7 @@ void run_from_matrices(const svr_cfa& model,
         if (wavelengths) { // the same phases at a longer wavelength are a longer path
             const real ratio = load_some(wavelengths + first, some);
             real* field = batch.extra + pair_count(array.elements());
-            for (int k : {path_norm, rival_u, rival_v})
+            for (int k : {path_norm, height, rival_u, rival_v, rival_w})
                 field[k] = ratio * field[k];
             for (int k : {variance_uu, variance_uv, variance_vv})
                 field[k] = ratio * ratio * field[k];
@@ -236,7 +240,11 @@ void run_elevation(const svr_cfa& model,
         load_rows(features + first * size, some, size, columns);
         const complex heading = phasor((1.0f / 360) * load_some(azimuth + first, some));
         const real cosine = elevation_cosine(model, columns, heading);
-        const real degrees = choose(hn::IsNaN(cosine), cosine, elevation_of(cosine));
+        const real run = clamp(cosine, 0.0f, 1.0f);
+        const real degrees =
+            choose(hn::IsNaN(cosine),
+                   cosine,
+                   elevation_of(run, hn::Sqrt((1.0f - run) * (run + 1.0f))));
         store_rows(&degrees, some, 1, elevation + first);
     }
 }
@@ -301,7 +309,7 @@ void svr::predict(const float* inputs, size_t count, float* outputs) const
 }
 
 svr_cfa::svr_cfa(const array_model& array, const svr& regression)
-    : elements(array.elements()), regression(regression), error_floor(array.error_floor())
+    : elements(array.elements()), regression(regression), reports(array)
 {
     require(regression.dimensions == pair_count(elements),
             "the regression takes ",

@@ -1,63 +1,19 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/kernel/estimate.h>
 #include <gnuradio/svrdoa/kernel/tuned_array.h>
+#include "ambiguity.h"
 #include "beam_grid.h"
 #include "require.h"
-#include "scratch.h"
 #include <boost/math/special_functions/beta.hpp>
 #include <iomanip>
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernel/tuned_array.cc"
-#include <hwy/foreach_target.h>
-
-#include "search-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace gr::svrdoa::kernel::HWY_NAMESPACE
-{
-
-//! The match of the highest side lobe of an ideal array, for a source overhead.
-float run_highest_side_lobe(const manifold& array, const beam_grid& grid)
-{
-    complex overhead[max_elements];
-    for (int n = 0; n < array.elements; ++n)
-        overhead[n] = {splat(1 / std::sqrt(float(array.elements))), zero()};
-    real* scores = reinterpret_cast<real*>(scratch(grid.size() * lanes));
-    const search_limits limits = {splat(1.0f), zero(), 200};
-    return hn::GetLane(search(array, grid, overhead, limits, scores).rival.match);
-}
-
-} // namespace gr::svrdoa::kernel::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace gr::svrdoa::kernel
 {
-
-HWY_EXPORT(run_highest_side_lobe);
-
 namespace
 {
 
 constexpr double least_wavelengths = 0.005;
 constexpr double most_wavelengths = 40;
-constexpr float fine_reach = 0.4f, coarse_reach = 0.68f;
-
-/*!
- * \brief How alike two directions can look, from 0 to 1; 0 if below 0.7.
- *
- * Direction cosines differ by up to 2. The last sliver is left out, so that a half-wave
- * square passes: only opposite points of its horizon look alike, and those get wide
- * error bars.
- */
-float highest_side_lobe(const array_model& array, double frequency)
-{
-    const manifold stretched(array_model(array.centred_positions(), array.wave_speed()),
-                             1.85 * frequency);
-    return HWY_DYNAMIC_DISPATCH(run_highest_side_lobe)(stretched,
-                                                       beam_grid(stretched, fine_reach));
-}
 
 std::shared_ptr<beam_grid>
 checked_beams(const array_model& array, const manifold& response, double frequency)
@@ -81,10 +37,11 @@ checked_beams(const array_model& array, const manifold& response, double frequen
     const float side_lobe = highest_side_lobe(array, frequency);
     // A sparse array lives with a few high side lobes, short of true grating lobes: they
     // widen the error bars where they matter. A very wide array has hundreds.
-    require(side_lobe < (wavelengths > 5 ? 0.95f : 0.9995f),
+    require(array.allows_ambiguous() || side_lobe < (wavelengths > 5 ? 0.95f : 0.9995f),
             size.str(),
             ", so directions are ambiguous and cannot be told apart; move the "
-            "elements closer",
+            "elements closer, give a narrower field of view (azimuth and elevation "
+            "range), or allow ambiguous directions",
             units);
     // With many elements and low side lobes, a third of the beams find the main lobe as
     // surely.
@@ -96,7 +53,7 @@ checked_beams(const array_model& array, const manifold& response, double frequen
 
 tuned_array::tuned_array(const array_model& array, double frequency)
     : d_response(array, frequency), d_beams(checked_beams(array, d_response, frequency)),
-      d_error_floor(array.error_floor()), d_background_snapshots(array.quiet().snapshots)
+      d_reports(array), d_background_snapshots(array.quiet().snapshots)
 {
 }
 
@@ -135,4 +92,3 @@ window::window(const tuned_array& array, double count)
 }
 
 } // namespace gr::svrdoa::kernel
-#endif

@@ -95,5 +95,5 @@ def test_a_flowgraph_logs_a_fault_once_and_says_what_three_elements_cannot_show(
     run(graph)
     svrdoa.direction_finder(svrdoa.train(svrdoa.Array.uca(3, 0.15), CENTRE))
     logged = "".join(capfd.readouterr())
-    assert logged.count("channel 3 hears nothing") == logged.count("three elements cannot") == 1
+    assert logged.count("channel 3 hears nothing") == logged.count("so few elements cannot") == 1
     assert all("channel 3" in each["warning"] for each in messages())

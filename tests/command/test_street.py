@@ -77,7 +77,7 @@ def test_heimdalls_overdrive_flag_is_said(command, tmp_path, rng):
 def test_three_uncalibrated_channels_are_remarked_on(command, save, rng):
     array = svrdoa.Array.uca(3, 0.15)
     save("r", wave(rng, 60, 2e5, 20, array=array) + noise(rng, elements=3), array)
-    assert command("estimate", "r").stderr.count("three elements cannot reveal") == 1
+    assert command("estimate", "r").stderr.count("so few elements cannot reveal") == 1
     assert "three" not in command("estimate", "r", "--calibrate-from", 60).stderr
 
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/require.h"
-#include <gnuradio/svrdoa/kernel/array_model.h>
+#include <gnuradio/svrdoa/kernel/manifold.h>
 #include <pybind11/complex.h>
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
@@ -48,6 +48,21 @@ inline size_t count_rows(const py::array& rows, py::ssize_t width, const char* n
             "), not ",
             shape_of{rows});
     return rows.size() / width;
+}
+
+//! Of unit vectors (3, ...).
+inline direction_list directions_of(const dense<float>& vectors)
+{
+    require(vectors.ndim() >= 1 && vectors.shape(0) == 3,
+            "directions must have the shape (3, ...), not ",
+            shape_of{vectors});
+    const size_t count = vectors.size() / 3;
+    return {vectors.data(), vectors.data() + count, vectors.data() + 2 * count, count};
+}
+
+inline shape shape_of_directions(const py::array& vectors)
+{
+    return {vectors.shape() + 1, vectors.shape() + vectors.ndim()};
 }
 
 //! Calls \p work without the GIL, unless it is too short to be worth the switch.

@@ -79,13 +79,13 @@ py::array spectrum_of(const caching_array& tuned,
                       const dense<cfloat>& matrices,
                       spectrum_kind kind,
                       int sources,
-                      const dense<float>& u,
-                      const dense<float>& v)
+                      const dense<float>& vectors)
 {
     const manifold& response = tuned.array.response();
-    const size_t count = count_matrices(matrices, response.elements), points = u.size();
-    require(u.size() == v.size(), "u and v must have one shape");
-    dense<float> values(reshaped(matrices, 2, reshaped(u, 0)));
+    const size_t count = count_matrices(matrices, response.elements);
+    const direction_list directions = directions_of(vectors);
+    const size_t points = directions.count;
+    dense<float> values(reshaped(matrices, 2, shape_of_directions(vectors)));
     float* out = values.mutable_data();
     run_released(values.size(), [&] {
         for (size_t k = 0; k < count; ++k)
@@ -93,9 +93,7 @@ py::array spectrum_of(const caching_array& tuned,
                      matrices.data() + k * response.elements * response.elements,
                      kind,
                      sources,
-                     u.data(),
-                     v.data(),
-                     points,
+                     directions,
                      out + k * points);
     });
     return values;
@@ -203,6 +201,8 @@ void bind_estimators(py::module& parent)
                          power_db,
                          fit,
                          direction,
+                         mirror_azimuth,
+                         mirror_elevation,
                          valid,
                          has_azimuth,
                          certain,

@@ -61,15 +61,16 @@ py::array without_dc(const dense<cfloat>& samples, double sample_rate)
     return results;
 }
 
-//! Calls fill(u, v, count, out) for an output of \p width values per direction.
+//! Calls fill(directions, out) for an output of \p width values per direction.
 template <class T, class Fill>
-py::array
-per_direction(const dense<float>& u, const dense<float>& v, int width, Fill fill)
+py::array per_direction(const dense<float>& vectors, int width, Fill fill)
 {
-    require(u.size() == v.size(), "u and v must have one shape");
-    dense<T> values(reshaped(u, 0, {width}));
+    const direction_list directions = directions_of(vectors);
+    shape size = shape_of_directions(vectors);
+    size.push_back(width);
+    dense<T> values(size);
     T* out = values.mutable_data();
-    run_released(values.size(), [&] { fill(u.data(), v.data(), u.size(), out); });
+    run_released(values.size(), [&] { fill(directions, out); });
     return values;
 }
 
@@ -153,35 +154,63 @@ void bind_kernels(py::module& parent)
         .def(py::init<double,
                       std::vector<double>,
                       std::vector<cfloat>,
-                      std::vector<cfloat>>());
+                      std::vector<cfloat>,
+                      double>());
+
+    py::enum_<array_shape>(m, "array_shape")
+        .value("line", array_shape::line)
+        .value("flat", array_shape::flat)
+        .value("solid", array_shape::solid);
+    py::class_<array_frame>(m, "array_frame")
+        .def_readonly("shape", &array_frame::shape)
+        .def_readonly("level", &array_frame::level)
+        .def_readonly("axes", &array_frame::axes)
+        .def_readonly("azimuth", &array_frame::azimuth)
+        .def_readonly("elevation", &array_frame::elevation)
+        .def_readonly("two_sided", &array_frame::two_sided)
+        .def_readonly("mast", &array_frame::mast)
+        .def("unknowns", &array_frame::unknowns)
+        .def("pattern_basis",
+             [](const array_frame& frame,
+                const dense<float>& vectors,
+                int harmonics,
+                int degrees) {
+                 return per_direction<float>(
+                     vectors,
+                     (2 * harmonics + 1) * degrees,
+                     [&](auto& directions, float* out) {
+                         pattern_basis(frame, directions, harmonics, degrees, out);
+                     });
+             });
 
     py::class_<array_model>(m, "array_model")
-        .def(py::init<const std::vector<array_model::point>&, double>())
+        .def(py::init([](const std::vector<point>& positions,
+                         double wave_speed,
+                         std::optional<interval> azimuth,
+                         std::optional<interval> elevation,
+                         bool allow_ambiguous) {
+            array_model array(positions, wave_speed, {azimuth, elevation});
+            array.set_allow_ambiguous(allow_ambiguous);
+            return array;
+        }))
         .def("set_responses", &array_model::set_responses)
         .def("set_error_floor", &array_model::set_error_floor)
         .def("aperture", &array_model::aperture)
+        .def("frame", &array_model::frame)
+        .def("centred_positions", &array_model::centred_positions)
         .def("respond",
-             [](const array_model& array,
-                double frequency,
-                const dense<float>& u,
-                const dense<float>& v) {
+             [](const array_model& array, double frequency, const dense<float>& vectors) {
                  const manifold response(array, frequency);
                  return per_direction<cfloat>(
-                     u, v, array.elements(), [&](auto... arguments) {
+                     vectors, array.elements(), [&](auto... arguments) {
                          response.respond(arguments...);
                      });
              });
 
+    m.attr("min_elements") = min_elements;
+    m.attr("max_elements") = max_elements;
     m.attr("max_harmonics") = max_harmonics;
     m.attr("max_degrees") = max_degrees;
-    m.def("pattern_basis",
-          [](const dense<float>& u, const dense<float>& v, int harmonics, int degrees) {
-              const int width = (2 * harmonics + 1) * degrees;
-              return per_direction<float>(
-                  u, v, width, [&](auto* us, auto* vs, size_t count, float* out) {
-                      pattern_basis(us, vs, count, harmonics, degrees, out);
-                  });
-          });
 
     bind_simulator(m);
 }

@@ -29,7 +29,7 @@ SELECTOR_SETTINGS = (
 
 
 UNCHECKED = (
-    "three elements cannot reveal a wrong phase, so the error bars assume that there is none: "
+    "so few elements cannot reveal a wrong phase, so the error bars assume that there is none: "
     "calibrate or train, or check a source at a known direction"
 )
 
@@ -37,7 +37,8 @@ UNCHECKED = (
 def is_unchecked(model: Array | Model, calibration: AnyCalibration) -> bool:
     """Whether any phases at all would fit some direction, and nothing has measured them."""
     measured = calibration is not None or (isinstance(model, Model) and model.learned is not None)
-    return model.elements == 3 and not measured
+    array = model.array if isinstance(model, Model) else model
+    return array.elements - 1 <= array.frame.unknowns() and not measured
 
 
 def connect_channels(graph: Any, source: Any, target: Any, channels: int) -> None:

@@ -10,6 +10,13 @@ def direction_cosines(azimuth: ArrayLike, elevation: ArrayLike) -> np.ndarray:
     return np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around)], axis=-1)
 
 
+def unit_vectors(azimuth: ArrayLike, elevation: ArrayLike) -> np.ndarray:
+    """x, y and z of the directions along a first axis, (3, ...); the angles broadcast."""
+    around, up = np.radians(azimuth), np.radians(elevation)
+    run = np.cos(up)
+    return np.stack(np.broadcast_arrays(run * np.cos(around), run * np.sin(around), np.sin(up)))
+
+
 def azimuth_error(found: ArrayLike, true: ArrayLike) -> np.ndarray:
     """found - true the short way round, in [-180, 180)."""
     return (np.subtract(found, true, dtype=float) + 180) % 360 - 180

@@ -21,7 +21,10 @@ Stored = TypeVar("Stored")
 
 @dataclass(frozen=True)
 class FileFormat(Generic[Stored]):
-    """fields_of: a thing's strings, numbers and arrays by name. build: its inverse."""
+    """fields_of: a thing's strings, numbers and arrays by name. build: its inverse.
+
+    version: the one that is written. `build` takes that and every earlier one.
+    """
 
     noun: str
     version: int
@@ -57,16 +60,17 @@ class FileFormat(Generic[Stored]):
             raise ValueError(
                 f"{path} is not a {self.noun} file, or is damaged: its format is not {self.name}"
             )
-        if document.get("version") != self.version:
+        if document.get("version") not in range(1, self.version + 1):
             raise ValueError(
                 f"{named} has format version {document.get('version')!r}, and this gr-svrdoa reads "
-                f"version {self.version}; a later version needs a later gr-svrdoa"
+                f"up to version {self.version}; a later version needs a later gr-svrdoa"
             )
         try:
             thing = self.build(document)
-            if document.get("sha256") != _digest(self.fields_of(thing)):
+            stored = {name: document[name] for name in self.fields_of(thing) if name in document}
+            if document.get("sha256") != _digest(stored):
                 raise ValueError("its numbers do not match its sha256 checksum")
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             raise ValueError(f"{named} is damaged: {error}") from None
         return thing
 

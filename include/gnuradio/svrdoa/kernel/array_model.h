@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/svrdoa/api.h>
-#include <array>
+#include <gnuradio/svrdoa/kernel/array_frame.h>
 #include <cmath>
 #include <complex>
 #include <vector>
@@ -12,7 +11,7 @@ namespace gr::svrdoa::kernel
 
 using cfloat = std::complex<float>;
 
-constexpr int min_elements = 3;
+constexpr int min_elements = 2;
 constexpr int max_elements = 64;
 constexpr int max_harmonics = 24;
 constexpr int max_degrees = 4;
@@ -31,6 +30,7 @@ struct learned_response {
     std::vector<double> phase;    //!< N, radians, continuous from frequency to frequency
     std::vector<cfloat> coupling; //!< N x N
     std::vector<cfloat> pattern;  //!< N x (2 harmonics + 1) degrees
+    double error = 0; //!< RMS, of each element's modelled response, in radians
 };
 
 //! What an array receives without the signal: its noise and its steady spurs.
@@ -39,18 +39,24 @@ struct background {
     double snapshots = INFINITY;    //!< the independent samples that it was measured on
 };
 
-//! A flat array: where its elements are, and what was learned about them.
+//! An array: where its elements are, and what was learned about them.
 class SVRDOA_API array_model
 {
 public:
-    using point = std::array<double, 2>;
-
     /*!
-     * \param positions  x and y of 3 to 64 elements in metres, not all in a line
+     * \param positions  x, y and z of 2 to 64 elements, in metres
      * \param wave_speed metres per second
      */
     explicit array_model(const std::vector<point>& positions,
-                         double wave_speed = 299792458.0);
+                         double wave_speed = 299792458.0,
+                         const field_of_view& view = {});
+
+    //! Run it even at frequencies where two directions in view look the same.
+    void set_allow_ambiguous(bool allow) { d_allows_ambiguous = allow; }
+    bool allows_ambiguous() const { return d_allows_ambiguous; }
+
+    //! The same elements and view, with nothing learned.
+    array_model ideal() const;
 
     /*!
      * \brief Give the array its measured responses, in order of rising frequency.
@@ -71,6 +77,8 @@ public:
     const background& quiet() const { return d_background; }
 
     int elements() const { return static_cast<int>(d_positions.size()); }
+    const array_frame& frame() const { return d_frame; }
+    //! From the centre along the frame's axes, with 0 where the shape has no extent.
     const std::vector<point>& centred_positions() const { return d_positions; }
     double wave_speed() const { return d_wave_speed; }
     double aperture() const { return d_aperture; } //!< the longest baseline, metres
@@ -84,6 +92,8 @@ public:
 
 private:
     std::vector<point> d_positions;
+    array_frame d_frame;
+    bool d_allows_ambiguous = false;
     double d_wave_speed;
     double d_aperture = 0;
     double d_error_floor = 0;

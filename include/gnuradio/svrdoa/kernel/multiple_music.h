@@ -12,13 +12,17 @@ namespace gr::svrdoa::kernel
  * \brief MUSIC for several sources that are not coherent with each other.
  *
  * Two angles per source need two dimensions of noise, so N elements find up to N - 2.
+ * With one angle, as on a line, they find N - 1.
  */
 class SVRDOA_API multiple_music
 {
 public:
     explicit multiple_music(const tuned_array& array);
 
-    int most_sources() const { return std::max(d_array.elements() - 2, 1); }
+    int most_sources() const
+    {
+        return std::max(d_array.elements() - d_array.response().frame.unknowns(), 1);
+    }
 
     /*!
      * \brief Writes \p room estimates for one matrix, the strongest first, then

@@ -22,7 +22,7 @@ enum class spectrum_kind {
 };
 
 /*!
- * \brief One matrix's spectrum at \p points direction cosines, in linear units.
+ * \brief One matrix's spectrum in some directions, in linear units.
  * \param sources the size of the signal subspace, for MUSIC
  *
  * An unusable matrix gives NaN.
@@ -31,9 +31,7 @@ SVRDOA_API void spectrum(const manifold& array,
                          const cfloat* matrix,
                          spectrum_kind kind,
                          int sources,
-                         const float* u,
-                         const float* v,
-                         size_t points,
+                         const direction_list& directions,
                          float* values);
 
 //! Turns a spectrum into dB, with its highest point at 0.

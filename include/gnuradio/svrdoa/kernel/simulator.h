@@ -18,7 +18,7 @@ struct emitter {
     double tone_offset = 0;     //!< cycles per sample
     double frequency_ratio = 1; //!< its frequency over the one that the response is for
     double azimuth_rate = 0;    //!< degrees per sample
-    double elevation_rate = 0;  //!< degrees per sample; it turns back at 0 and 90
+    double elevation_rate = 0;  //!< degrees per sample; it turns back at its limits
 };
 
 /*!
@@ -57,6 +57,14 @@ public:
     };
 
 private:
+    //! Of the elevation, in degrees. A level array that looks upwards has the ground
+    //! below it.
+    double lowest() const
+    {
+        const array_frame& frame = d_scene.response.frame;
+        return frame.level && frame.elevation[0] >= 0 ? 0 : -90;
+    }
+
     scene d_scene;
     uint64_t d_next = 0;
 };

@@ -18,11 +18,13 @@ constexpr int pair_count(int elements) { return elements * (elements - 1) / 2; }
  */
 enum feature_field {
     path_norm,   //!< |g| wavelength / 2 pi, metres
+    height,      //!< w, on a solid array, whose phases are given without it
     variance_uu, //!< the covariance of the direction cosines
     variance_uv,
     variance_vv,
     rival_u, //!< another lobe that might be the source
     rival_v,
+    rival_w,
     rival_probability,
     feature_snr_db,
     feature_power_db,
@@ -66,7 +68,12 @@ public:
     std::vector<float> table;
 };
 
-//! The azimuth by regression and the elevation in closed form, from feature vectors.
+/*!
+ * \brief The azimuth by regression and the elevation in closed form, from feature
+ * vectors.
+ *
+ * Both are found in the array's own frame, and then turned into the world's.
+ */
 class SVRDOA_API svr_cfa
 {
 public:
@@ -88,7 +95,8 @@ public:
     /*!
      * \brief The closed form alone: cos(elevation) = sum(g gamma) / sum(gamma^2).
      *
-     * gamma holds the phases of a source on the horizon at \p azimuth. Degrees.
+     * gamma holds the phases of a source on the horizon at \p azimuth. Degrees, in the
+     * array's own frame.
      */
     void elevation(const float* features,
                    const float* azimuth,
@@ -97,7 +105,7 @@ public:
 
     int elements;
     svr regression;
-    float error_floor;
+    reporting reports;
     std::vector<float> baseline_x, baseline_y; //!< per pair, metres
     float baseline_xx = 0, baseline_xy = 0, baseline_yy = 0;
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gnuradio/svrdoa/kernel/estimate.h>
 #include <gnuradio/svrdoa/kernel/manifold.h>
 #include <memory>
 
@@ -23,7 +24,7 @@ public:
     int elements() const { return d_response.elements; }
     const manifold& response() const { return d_response; }
     const beam_grid& beams() const { return *d_beams; }
-    float error_floor() const { return d_error_floor; }
+    const reporting& reports() const { return d_reports; }
     double background_snapshots() const { return d_background_snapshots; }
 
     /*!
@@ -36,7 +37,7 @@ public:
 private:
     manifold d_response;
     std::shared_ptr<const beam_grid> d_beams;
-    float d_error_floor;
+    reporting d_reports;
     double d_background_snapshots;
 };
 

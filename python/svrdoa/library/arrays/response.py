@@ -21,6 +21,7 @@ class LearnedResponse:
     wired: the array with its elements where the channels were found to be.
     frequencies: (F,) in hertz, rising. frequency_range: where the response holds.
     phase: (F, N) in radians. coupling: (F, N, N). pattern: (F, N, degrees, 2 harmonics + 1).
+    error: (F,), the RMS error of each element's modelled response, in radians.
     """
 
     wired: Array
@@ -29,15 +30,21 @@ class LearnedResponse:
     phase: np.ndarray
     coupling: np.ndarray
     pattern: np.ndarray
+    error: np.ndarray | None = None
 
     def native(self) -> Any:
         """The array with this response, as the kernels take it."""
+        errors = np.zeros(len(self.frequencies)) if self.error is None else self.error
         knots = [
             kernel.learned_response(
-                frequency, phase.tolist(), coupling.ravel().tolist(), pattern.ravel().tolist()
+                frequency,
+                phase.tolist(),
+                coupling.ravel().tolist(),
+                pattern.ravel().tolist(),
+                error,
             )
-            for frequency, phase, coupling, pattern in zip(
-                self.frequencies, self.phase, self.coupling, self.pattern, strict=True
+            for frequency, phase, coupling, pattern, error in zip(
+                self.frequencies, self.phase, self.coupling, self.pattern, errors, strict=True
             )
         ]
         degrees, terms = self.pattern.shape[2:]

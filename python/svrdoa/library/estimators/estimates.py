@@ -28,6 +28,7 @@ class Estimates:
     snr_db: per element. power_db: mean power per element, signal and noise together.
     fit: 1 for one plane wave on the modelled array, down to 0.
     direction: the unit vector (x, y, z) towards the source, along a last axis.
+    mirror_azimuth, mirror_elevation: the other answer that the array cannot rule out, or NaN.
     valid: there was a signal.
     has_azimuth: valid, and not so near overhead that any azimuth would do.
     deaf: bit n is set if element n heard none of a strong signal, and was left out.
@@ -43,6 +44,8 @@ class Estimates:
     power_db = _Field()
     fit = _Field()
     direction = _Field()
+    mirror_azimuth = _Field()
+    mirror_elevation = _Field()
     valid = _Field()
     has_azimuth = _Field()
     deaf = _Field()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..angles import direction_cosines
+from ..angles import unit_vectors
 from ..arrays.array import Array
 from ..kernels import kernel
 from ..models.model import Model, tuned_array
@@ -39,8 +39,9 @@ class Music:
         """Several sources per matrix, the strongest first: (..., N, N) -> (..., room).
 
         Without `sources` they are counted, and `found.valid.sum(-1)` is their number. There is
-        then room for N - 2, the most that N elements can find. Unused places are NaN. Coherent
-        sources, such as a signal and its echo, count as one.
+        then room for the most that N elements can find: N - 2, or N - 1 where there is only one
+        angle to find. Unused places are NaN. Coherent sources,
+        such as a signal and its echo, count as one.
         """
         most = self._multiple.most_sources()
         if sources is not None and not 1 <= sources <= most:
@@ -67,15 +68,8 @@ class Music:
         eigenvectors beyond the first `sources`, the methods are "music", 1 / |E^H a|^2;
         "bartlett", a^H R a; and "capon", 1 / (a^H R^-1 a).
         """
-        cosines = direction_cosines(np.arange(360) if azimuth is None else azimuth, elevation)
-        return kernel.spectrum(
-            self._tuned,
-            covariances,
-            spectrum_kind(method),
-            sources,
-            cosines[..., 0],
-            cosines[..., 1],
-        )
+        directions = unit_vectors(np.arange(360) if azimuth is None else azimuth, elevation)
+        return kernel.spectrum(self._tuned, covariances, spectrum_kind(method), sources, directions)
 
 
 def spectrum_kind(method: str) -> Any:

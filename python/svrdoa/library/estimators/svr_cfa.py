@@ -46,5 +46,6 @@ class SvrCfa:
         """The closed form alone, in degrees: cos(elevation) = sum(g gamma) / sum(gamma^2).
 
         gamma holds the phases of a source on the horizon at `azimuth`, one per feature vector.
+        Both angles are in the array's own frame, which is the world's if it is level.
         """
         return self._native.elevation(features, azimuth)

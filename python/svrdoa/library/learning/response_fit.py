@@ -16,7 +16,6 @@ import numpy as np
 from scipy import linalg, optimize
 
 from ..arrays.array import Array
-from ..kernels import kernel
 from .measurements import Measurements
 
 HARMONICS, DEGREES = 16, 4
@@ -74,7 +73,9 @@ class ResponseFit:
         self._errors = measured.vectors * self._ideal.conj() / self.scales
         common = self._errors @ np.abs(self.gains / self.scales) / array.elements
         self._errors *= np.exp(-1j * np.angle(common))[:, None]
-        self._basis = kernel.pattern_basis(*measured.cosines.T, HARMONICS, DEGREES).astype(float)
+        self._basis = array.pattern_basis(
+            measured.azimuth, measured.elevation, HARMONICS, DEGREES
+        ).astype(float)
         distances = np.linalg.norm(array.positions[:, None] - array.positions, axis=-1)
         np.fill_diagonal(distances, np.inf)
         self._nearness = distances.min(axis=1, keepdims=True) / distances

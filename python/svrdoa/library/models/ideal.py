@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..angles import azimuth_error, direction_cosines, rms
+from ..angles import direction_cosines, rms
 from ..arrays.array import Array
 from ..kernels import kernel
 from .model import Model
@@ -25,20 +25,31 @@ def ideal_model_anywhere(array: Array, frequency: float, solver: str = "sklearn"
     features, targets = ideal_examples(array, even_headings(array, IDEAL_POINTS))
     regression = fit_regression(features, targets, solver=solver, **IDEAL_SETTINGS)
 
-    azimuths = np.arange(360) + 0.5
-    outputs = regression.predict(ideal_examples(array, direction_cosines(azimuths, 0))[0])
-    error = rms(azimuth_error(np.degrees(np.arctan2(outputs[:, 1], outputs[:, 0])), azimuths))
+    headings = direction_cosines(np.arange(360) + 0.5, 0)
+    if array.shape == "line":
+        headings = even_headings(array, 2)
+    outputs = regression.predict(ideal_examples(array, headings)[0])
+    error = rms(np.angle((outputs @ [1, 1j]) / (headings @ [1, 1j]), deg=True))
     return Model(array, float(frequency), regression, error, error)
 
 
 def baselines(array: Array) -> np.ndarray:
-    """p_i - p_j for each pair i < j, in the order of the features: (pairs, 2), metres."""
+    """p_i - p_j for each pair i < j, in the order of the features: (pairs, 2), metres.
+
+    They are along u and v of the array's own frame, as are the headings below.
+    """
     first, second = np.triu_indices(array.elements, 1)
-    return array.positions[first] - array.positions[second]
+    positions = np.array(array.native().centred_positions())[:, :2]
+    return positions[first] - positions[second]
 
 
 def even_headings(array: Array, count: int) -> np.ndarray:
-    """Unit vectors (count, 2) whose features are evenly spaced: even azimuths, on a ring."""
+    """Unit vectors (count, 2) whose features are evenly spaced: even azimuths, on a ring.
+
+    A line has only two: the features tell which of its ends the source is nearer to.
+    """
+    if array.shape == "line":
+        return np.array([[1.0, 0.0], [-1.0, 0.0]])
     whitening = np.linalg.cholesky(baselines(array).T @ baselines(array))
     headings = direction_cosines(np.arange(count) * 360 / count, 0) @ np.linalg.inv(whitening)
     return headings / np.linalg.norm(headings, axis=1, keepdims=True)
@@ -52,5 +63,5 @@ def ideal_examples(array: Array, headings: np.ndarray) -> tuple[np.ndarray, np.n
     """
     paths = headings @ baselines(array).T
     lengths = np.linalg.norm(paths, axis=1, keepdims=True)
-    shortest = np.linalg.svd(baselines(array), compute_uv=False)[-1]
+    shortest = np.linalg.svd(baselines(array), compute_uv=False)[0 if array.shape == "line" else -1]
     return paths / lengths, headings * shortest / lengths

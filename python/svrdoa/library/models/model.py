@@ -62,6 +62,11 @@ class Model:
         kernel.tuned_array(self.native_array(), frequency)
         return replace(self, frequency=float(frequency))
 
+    def viewing(self, **view: Any) -> Model:
+        """With another field of view: see `Array.viewing`."""
+        learned = self.learned and replace(self.learned, wired=self.learned.wired.viewing(**view))
+        return replace(self, array=self.array.viewing(**view), learned=learned)
+
     def response(self, azimuth: ArrayLike, elevation: ArrayLike = 0.0) -> np.ndarray:
         """The modelled response at the working frequency, (..., N)."""
         return respond(self.native_array(), self.frequency, azimuth, elevation)

@@ -16,7 +16,7 @@ from .regression import Regression
 
 def model_format(make: Callable[..., Stored]) -> FileFormat[Stored]:
     """make: builds a model from its parts, in the order that `Model` takes them."""
-    return FileFormat("model", 1, _fields_of, partial(_model_from, make))
+    return FileFormat("model", 2, _fields_of, partial(_model_from, make))
 
 
 def _fields_of(model: Any) -> Document:
@@ -32,6 +32,7 @@ def _fields_of(model: Any) -> Document:
         "weights": model.regression.weights,
         "support_vectors": model.regression.support,
     }
+    fields |= {name: value for name, value in model.array.view.items() if value}
     if (learned := model.learned) is not None:
         fields |= {
             "wired_positions_m": learned.wired.positions,
@@ -40,13 +41,22 @@ def _fields_of(model: Any) -> Document:
             "phase": learned.phase,
             "coupling": np.stack([learned.coupling.real, learned.coupling.imag], axis=-1),
         }
+        if learned.error is not None:
+            fields["response_error"] = learned.error
         if learned.pattern.size:
             fields["pattern"] = np.stack([learned.pattern.real, learned.pattern.imag], axis=-1)
     return fields
 
 
 def _model_from(make: Callable[..., Any], document: Document) -> Any:
-    array = Array(numbers(document, "positions_m", None, 2), float(numbers(document, "wave_speed")))
+    ranges = ("azimuth_range", "elevation_range")
+    view: Document = {name: numbers(document, name, 2) for name in ranges if name in document}
+    array = Array(
+        numbers(document, "positions_m", None, None),
+        float(numbers(document, "wave_speed")),
+        allow_ambiguous=bool(document.get("allow_ambiguous")),
+        **view,
+    )
     pairs = array.elements * (array.elements - 1) // 2
     support = numbers(document, "support_vectors", None, pairs)
     regression = Regression(
@@ -78,10 +88,13 @@ def _response_from(document: Document, array: Array) -> LearnedResponse:
     if "pattern" in document:
         pattern = numbers(document, "pattern", *leading, None, None, 2)
     return LearnedResponse(
-        Array(numbers(document, "wired_positions_m", elements, 2), array.wave_speed),
+        array.moved(numbers(document, "wired_positions_m", elements, None)),
         frequencies,
         (float(lowest), float(highest)),
         numbers(document, "phase", *leading),
         numbers(document, "coupling", *leading, elements, 2).view(complex)[..., 0],
         pattern.view(complex)[..., 0],
+        numbers(document, "response_error", len(frequencies))
+        if "response_error" in document
+        else None,
     )

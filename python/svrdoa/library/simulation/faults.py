@@ -23,7 +23,7 @@ class Faults:
     array gives the values themselves.
 
     gain_db, phase_deg: of each channel; RMS, or (N,).
-    position_m: each element's displacement; RMS along each axis, or (N, 2).
+    position_m: each element's displacement; RMS along each axis, or the shape of the positions.
     coupling: its magnitude between nearest neighbours, falling with the square of the distance;
         or the whole (N, N) matrix.
     pattern: the RMS ripple of each element's complex gain round the azimuth, as a share of 1.
@@ -52,7 +52,9 @@ class Faults:
         draws = np.random.default_rng(self.seed)
         gain_db = _values("gain_db", self.gain_db, draws.standard_normal(count))
         phase_deg = _values("phase_deg", self.phase_deg, draws.standard_normal(count))
-        shifts = _values("position_m", self.position_m, draws.standard_normal((count, 2)))
+        shifts = _values(
+            "position_m", self.position_m, draws.standard_normal(array.positions.shape)
+        )
         leaks = _values("coupling", self.coupling, _leaks(array, draws))
         ripple = draws.standard_normal((count, 2 * RIPPLE_HARMONICS, 2)) @ [1, 1j]
         ripple = _values("pattern", self.pattern, ripple / np.sqrt(2 * RIPPLE_HARMONICS))
@@ -63,7 +65,9 @@ class Faults:
         gains[list(self.dead)] = 0
         coupling = leaks if np.ndim(self.coupling) else leaks + np.eye(count)
 
-        moved = Array(array.positions + shifts, array.wave_speed)
+        moved = array.moved(array.positions + shifts)
+        if not array.is_level:  # a bent line may be level, and must still hear from below
+            moved = Array(moved.positions, array.wave_speed, elevation_range=(-90, 90))
         native = moved.native()
         if np.any(ripple):
             pattern = np.pad(ripple, ((0, 0), (1, 0)))[None, :, None]

@@ -25,7 +25,8 @@ class Scene:
     signal: "noise" (white, Gaussian) or "tone".
     tone_offset: hertz from the centre; by default each tone has its own. Tones with the same
         offset are coherent, as an echo is.
-    azimuth_rate, elevation_rate: degrees per second. The elevation turns back at 0 and 90.
+    azimuth_rate, elevation_rate: degrees per second. The elevation turns back at 90, and at 0
+        for an array that looks upwards, or else at -90.
     sample_rate: hertz. seed: the same seed gives the same samples.
     faults: what is wrong with the array.
     """
