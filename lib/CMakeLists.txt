@@ -26,6 +26,7 @@ list(APPEND svrdoa_sources
     svr_cfa_sink_impl.cc
     tracker_impl.cc
     uca_source_impl.cc
+    wideband_estimator_impl.cc
 )
 set(svrdoa_sources "${svrdoa_sources}" PARENT_SCOPE)
 

@@ -4,6 +4,7 @@
 #include "stages/background_channel.h"
 #include "stages/band_spectra.h"
 #include "stages/selecting_block.h"
+#include <atomic>
 
 namespace gr::svrdoa
 {
@@ -17,16 +18,29 @@ public:
     bin_covariance_estimator_impl(int channels,
                                   int bins,
                                   int snapshots,
-                                  const channel_selector::sptr& selector)
+                                  const channel_selector::sptr& selector,
+                                  bool overlap)
         : gr::block("bin_covariance_estimator",
                     gr::io_signature::make(channels, channels, sizeof(gr_complex)),
                     gr::io_signature::make(
                         1, 1, sizeof(gr_complex) * bins * channels * channels)),
           selecting_block(channels, selector), d_channels(channels), d_bins(bins),
-          d_width(bins * channels * channels), d_snapshots(snapshots),
-          d_spectra(channels, bins, snapshots)
+          d_width(bins * channels * channels), d_overlap(overlap)
     {
+        set_snapshots(snapshots);
     }
+
+    void set_snapshots(int snapshots) override
+    {
+        kernel::require(snapshots >= 4 && snapshots <= 100000,
+                        "a window takes 4 to 100000 snapshots of each bin, not ",
+                        snapshots);
+        const std::lock_guard lock(d_mutex);
+        d_spectra.emplace(d_channels, d_bins, d_snapshots = snapshots, d_overlap);
+        d_selection->announce_again();
+    }
+
+    int snapshots() const override { return d_snapshots; }
 
     void set_background(background_samples::sptr samples) override
     {
@@ -44,19 +58,19 @@ private:
                         count,
                         " samples, and needs ",
                         4 * d_channels * d_bins);
-        band_spectra spectra(d_channels, d_bins, frames);
+        band_spectra spectra(d_channels, d_bins, frames, d_overlap);
         spectra.add(channels, frames * d_bins);
         std::vector<gr_complex> matrices(d_width);
         spectra.take(matrices.data());
-        return background_tag(matrices, frames);
+        return background_tag(matrices, spectra.independent_snapshots());
     }
 
     void begin(const stream_facts& facts) override
     {
-        d_spectra.restart();
+        d_spectra->restart();
         stream_facts matrices = facts;
-        matrices.length = matrices.hop = d_spectra.missing();
-        matrices.snapshots = d_snapshots;
+        matrices.length = matrices.hop = d_spectra->missing();
+        matrices.snapshots = d_spectra->independent_snapshots();
         d_background.describe(
             matrices,
             [this](auto... samples) { return learn_background(samples...); },
@@ -64,33 +78,36 @@ private:
         announce(matrices);
     }
 
-    size_t room() const override { return free_items() ? d_spectra.frame_missing() : 0; }
+    size_t room() const override { return free_items() ? d_spectra->frame_missing() : 0; }
 
     void take(const gr_complex* const* channels, size_t count) override
     {
-        d_spectra.add(channels, count);
-        if (d_spectra.missing() == 0) {
-            d_spectra.take(next_item(0, d_width));
+        d_spectra->add(channels, count);
+        if (d_spectra->missing() == 0) {
+            d_spectra->take(next_item(0, d_width));
             wrote(1);
         }
     }
 
     background_channel d_background;
-    const size_t d_channels, d_bins, d_width, d_snapshots;
-    band_spectra d_spectra;
+    const size_t d_channels, d_bins, d_width;
+    const bool d_overlap;
+    std::atomic<int> d_snapshots;
+    std::optional<band_spectra> d_spectra;
 };
 
 } // namespace
 
-bin_covariance_estimator::sptr bin_covariance_estimator::make(
-    int channels, int bins, int snapshots, const channel_selector::sptr& selector)
+bin_covariance_estimator::sptr
+bin_covariance_estimator::make(int channels,
+                               int bins,
+                               int snapshots,
+                               const channel_selector::sptr& selector,
+                               bool overlap)
 {
     kernel::check_bins(channels, bins);
-    kernel::require(snapshots >= 4 && snapshots <= 100000,
-                    "a scan takes 4 to 100000 snapshots, not ",
-                    snapshots);
     return gnuradio::make_block_sptr<bin_covariance_estimator_impl>(
-        channels, bins, snapshots, selector);
+        channels, bins, snapshots, selector, overlap);
 }
 
 } // namespace gr::svrdoa

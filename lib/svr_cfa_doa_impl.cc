@@ -2,6 +2,7 @@
 #include <gnuradio/svrdoa/svr_cfa_doa.h>
 #include "stages/estimator_base.h"
 #include "stages/tuner.h"
+#include <gnuradio/svrdoa/kernel/sources.h>
 
 namespace gr::svrdoa
 {
@@ -43,16 +44,23 @@ public:
     }
 
 private:
+    int most_sources() const override { return tuner::most_sources(); }
     double working_frequency() const override { return frequency(); }
 
     void
     estimate(const void* items, size_t count, kernel::estimate* found, void*) override
     {
         if (follow(d_facts))
-            d_model.from_matrices(
-                tuned(), window(), static_cast<const gr_complex*>(items), count, found);
+            kernel::estimate_all(&d_model,
+                                 tuned(),
+                                 window(),
+                                 static_cast<const gr_complex*>(items),
+                                 count,
+                                 wanted_sources(),
+                                 room(),
+                                 found);
         else
-            std::fill_n(found, count, kernel::no_estimate);
+            std::fill_n(found, count * room(), kernel::no_estimate);
     }
 
     kernel::svr_cfa d_model;

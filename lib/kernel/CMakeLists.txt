@@ -17,16 +17,16 @@ add_library(svrdoa-kernels OBJECT
     frame_spectra.cc
     health.cc
     hoppers.cc
+    horizon.cc
     manifold.cc
-    multiple_music.cc
     music.cc
     noise_floor.cc
-    nulls.cc
     product_sums.cc
     record.cc
     sightings.cc
     signal_labels.cc
     simulator.cc
+    sources.cc
     strongest_signal.cc
     subspace.cc
     summary.cc
@@ -35,6 +35,9 @@ add_library(svrdoa-kernels OBJECT
     tracker.cc
     tuned_array.cc
     whitener.cc
+    wide_search.cc
+    wide_window.cc
+    wideband.cc
 )
 set_target_properties(svrdoa-kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(svrdoa-kernels PUBLIC hwy::hwy PRIVATE Eigen3::Eigen Boost::boost)

@@ -8,6 +8,7 @@
 #endif
 
 #include "doubt-inl.h"
+#include "echo-inl.h"
 #include "likelihood-inl.h"
 #include "scratch.h"
 
@@ -116,7 +117,76 @@ struct analysis {
                     response, fitted.response, response.frame.solid() ? &axes : nullptr),
                 found.best.curvature);
         }
-        known = judge(response, length, matrix, source, shares, heard, found, fitted);
+        left = residual_of(matrix.elements, shares, heard, fitted);
+        known = judge(response,
+                      length,
+                      matrix,
+                      source,
+                      shares,
+                      heard,
+                      found,
+                      fitted,
+                      left,
+                      asymmetry);
+    }
+
+    //! Where two paths explain what one could not, takes the stronger. Returns those
+    //! lanes.
+    HWY_INLINE mask see_through_echo()
+    {
+        const mask suspected =
+            hn::And(echo_search::suspected(matrix.elements, left, source),
+                    known.level + known.symptoms > 0.0f);
+        return matrix.elements > 3 && any(suspected) ? take_stronger_path(suspected)
+                                                     : hn::FirstN(d, 0);
+    }
+
+    HWY_NOINLINE mask take_stronger_path(mask suspected)
+    {
+        const int elements = matrix.elements;
+        complex received[max_elements];
+        received_vector(elements, shares, source, received);
+        real* memory = reinterpret_cast<real*>(
+            scratch<scratch_use::paths>(echo_search::memory_for(array) * lanes));
+        const real noise = source.variance + array.response().model_variance;
+        echo = echo_search(array, received, heard, noise, memory)
+                   .find(suspected, found.best.direction, left, asymmetry);
+        const mask taken = echo.evidence > 0.0f;
+        // Errors of phase alone, the commonest kind, move the paths more than they show.
+        const real misfit =
+            (splat(1.5f) + 4.0f / echo.freedom) * echo.left / echo.freedom;
+        echo_variance = hn::Max(noise, misfit);
+        const real lead =
+            at_most((0.5f * echo.freedom) *
+                        hn::Log(d, (echo.rival_left + noise) / (echo.left + noise)),
+                    20.0f);
+
+        // The doubt may be between two pairs, between the two paths, or about the echo
+        // itself.
+        const real margin =
+            (echo.powers[0] - echo.powers[1]) *
+            inverse_root(8.0f * echo_variance * echo.powers[0] / echo.unlike);
+        real odds = lead;
+        cosines rival = echo.rival;
+        const auto consider = [&](real other_odds, const cosines& other) HWY_ATTR {
+            rival = choose(other_odds < odds, other, rival);
+            odds = hn::Min(odds, other_odds);
+        };
+        consider(0.5f * margin * (margin + 2.0f), echo.paths[1].direction);
+        consider(echo.evidence, found.best.direction);
+
+        doubt clearer = known;
+        clearer.covariance = echo_variance * echo.paths[0].spread;
+        clearer.rival_direction = rival;
+        clearer.rival_probability = hn::IfThenElseZero(
+            odds < 4.0f, 1.0f / (hn::Exp(d, clamp(odds, 0.0f, 4.0f)) + 1.0f));
+        clearer.symptoms = 2.0f * hn::Floor(0.5f * known.symptoms);
+        known = choose_all(taken, clearer, known);
+        found.best.direction =
+            choose(taken, echo.paths[0].direction, found.best.direction);
+        for (int n = 0; n < elements; ++n)
+            trust[n] = hn::IfThenZeroElse(taken, trust[n]);
+        return taken;
     }
 
     //! On a learned array: deaf elements are given what the others imply, so that they do
@@ -154,7 +224,11 @@ struct analysis {
     hearing heard;
     lobes found;
     comparison fitted;
+    residual left;
+    real asymmetry;
     doubt known;
+    path_pair echo;
+    real echo_variance; //!< per real dimension
 };
 
 } // namespace gr::svrdoa::kernel::HWY_NAMESPACE

@@ -47,9 +47,13 @@ point towards(double azimuth, double elevation)
 
 array_frame::array_frame(const std::vector<point>& centred, const field_of_view& view)
 {
-    bool looks_up;
-    find_axes(centred, looks_up);
-    set_view(view, looks_up);
+    find_axes(centred);
+    set_view(view);
+}
+
+void array_frame::set_view(const field_of_view& view)
+{
+    set_angles(view);
 
     const interval depth = extent_along(axes[2]);
     two_sided = !solid() && depth[0] < -1e-3 && depth[1] > 1e-3;
@@ -72,7 +76,7 @@ array_frame::array_frame(const std::vector<point>& centred, const field_of_view&
         (level ? limits[0] == 0 && limits[1] == 1 : elevation[1] - elevation[0] == 180);
 }
 
-void array_frame::find_axes(const std::vector<point>& centred, bool& looks_up)
+void array_frame::find_axes(const std::vector<point>& centred)
 {
     Eigen::Matrix3d scatter = Eigen::Matrix3d::Zero();
     for (const point& each : centred)
@@ -104,7 +108,7 @@ void array_frame::find_axes(const std::vector<point>& centred, bool& looks_up)
     axes = {point_of(across), point_of(normal.cross(across)), point_of(normal)};
 }
 
-void array_frame::set_view(const field_of_view& view, bool looks_up)
+void array_frame::set_angles(const field_of_view& view)
 {
     azimuth = view.azimuth.value_or(interval{0, 360});
     elevation = view.elevation.value_or(interval{looks_up ? 0.0 : -90.0, 90});

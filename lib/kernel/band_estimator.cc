@@ -2,6 +2,7 @@
 #include <gnuradio/svrdoa/kernel/band_estimator.h>
 #include "artefacts.h"
 #include <gnuradio/svrdoa/kernel/health.h>
+#include <gnuradio/svrdoa/kernel/sources.h>
 #include <algorithm>
 #include <stdexcept>
 
@@ -184,8 +185,14 @@ std::vector<estimate> band_estimator::separate(const sighting& seen,
                     tuned_array(d_array, frequency_of(first + bins_per_tuning / 2)));
             const window& length = d_stretches[size_t(seen.centre) / d_width]->window_for(
                 d_snapshots, independent_bins);
-            d_separators.at(first).estimate_all(
-                length, seen.plain.data(), 2, 2, found.data());
+            estimate_all(&d_model,
+                         d_separators.at(first),
+                         length,
+                         seen.plain.data(),
+                         1,
+                         2,
+                         2,
+                         found.data());
         }
     } catch (
         const std::invalid_argument&) { // the array does not work a few bins further on

@@ -94,30 +94,45 @@ HWY_INLINE gradient ideal_slope(const manifold& array,
             axes ? scale * cross(by_length, beam) : zero()};
 }
 
-//! The response of a learned array, and its derivatives with the part along it removed.
+//! The response, and its derivatives with the part along it removed.
 struct tangent_plane {
     complex response[max_elements], by_u[max_elements], by_v[max_elements];
     real length_squared;
 };
 
-inline void
-find_tangents(const manifold& array, const cosines& direction, tangent_plane& plane)
+//! The derivative of \p response, which is that at \p direction, along \p step.
+HWY_INLINE void differentiate(const manifold& array,
+                              const cosines& direction,
+                              const complex* response,
+                              complex step,
+                              complex* derivative)
 {
     const int elements = array.elements;
+    if (!array.learned() && !array.frame.solid()) {
+        for (int n = 0; n < elements; ++n)
+            derivative[n] = (two_pi * dot(leverage(array, n, nullptr), step)) *
+                            complex{hn::Neg(response[n].im), response[n].re};
+        return;
+    }
     float extent = 0;
     for (int n = 0; n < elements; ++n)
         extent = std::max(
             {extent, std::abs(array.x[n]), std::abs(array.y[n]), std::abs(array.z[n])});
     const float nudge = 5e-4f / std::max(extent, 0.25f);
+    respond(array, after_step(array.frame, direction, splat(nudge) * step), derivative);
+    for (int n = 0; n < elements; ++n)
+        derivative[n] = splat(1 / nudge) * (derivative[n] - response[n]);
+}
+
+inline void
+find_tangents(const manifold& array, const cosines& direction, tangent_plane& plane)
+{
+    const int elements = array.elements;
     respond(array, direction, plane.response);
-    respond(
-        array, after_step(array.frame, direction, {splat(nudge), zero()}), plane.by_u);
-    respond(
-        array, after_step(array.frame, direction, {zero(), splat(nudge)}), plane.by_v);
+    differentiate(array, direction, plane.response, {splat(1.0f), zero()}, plane.by_u);
+    differentiate(array, direction, plane.response, {zero(), splat(1.0f)}, plane.by_v);
     plane.length_squared = at_least(squared_length(plane.response, elements), 1e-12f);
     for (complex* moved : {plane.by_u, plane.by_v}) {
-        for (int n = 0; n < elements; ++n)
-            moved[n] = splat(1 / nudge) * (moved[n] - plane.response[n]);
         const complex along = (1.0f / plane.length_squared) *
                               inner_product(moved, plane.response, elements);
         for (int n = 0; n < elements; ++n)
@@ -201,18 +216,23 @@ kept_in_view(const array_frame& frame, const cosines& to, const symmetric& curva
 //! A Newton step is at most so long, in radians of RMS phase.
 constexpr float longest_step = 0.6f;
 
+//! The step that turns a direction's azimuth.
+HWY_INLINE complex along_azimuth(const array_frame& frame, const cosines& from)
+{
+    return frame.level
+               ? complex{hn::Neg(from.uv.im), from.uv.re}
+               : as_step(frame,
+                         from,
+                         to_own(frame, tangents_at(seen_from(frame, from).world).around));
+}
+
 //! As newton_step(), round the one elevation that is in view.
 inline cosines step_around(const array_frame& frame,
                            const cosines& from,
                            complex slope,
                            const symmetric& curvature)
 {
-    const complex along =
-        frame.level
-            ? complex{hn::Neg(from.uv.im), from.uv.re}
-            : as_step(frame,
-                      from,
-                      to_own(frame, tangents_at(seen_from(frame, from).world).around));
+    const complex along = along_azimuth(frame, from);
     const real rise = dot(along, slope),
                angle = rise / at_least(quadratic(curvature, along), tiny);
     const cosines to = after_step(
@@ -230,16 +250,16 @@ HWY_INLINE complex within_limits(const array_frame& frame,
                                  complex to,
                                  const symmetric& spread)
 {
-    const auto [inner, outer] = frame.limits;
+    const auto [nearest, furthest] = frame.limits;
     const real radius_squared = norm(to);
     const mask hidden =
-        hn::Or(radius_squared > outer * outer, radius_squared < inner * inner);
+        hn::Or(radius_squared > furthest * furthest, radius_squared < nearest * nearest);
     if (!any(hidden))
         return to;
     const real inverse_radius = inverse_root(radius_squared),
                radius = radius_squared * inverse_radius;
     const complex outward = inverse_radius * to, back = spread * outward;
-    const real limit = clamp(radius, inner, outer);
+    const real limit = clamp(radius, nearest, furthest);
     const complex edge =
         to - ((radius - limit) / at_least(dot(back, outward), tiny)) * back;
     return choose(hidden, (limit * inverse_root(norm(edge))) * edge, to);

@@ -11,6 +11,7 @@ namespace gr::svrdoa::kernel
 struct cosine_estimate {
     float u, v, w;
     float variance_uu, variance_uv, variance_vv;
+    float rival_u, rival_v, rival_w, rival_probability;
     float snr_db, power_db, fit;
     float level; //!< 0 no signal, 1 valid, 2 certain
 };

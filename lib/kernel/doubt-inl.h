@@ -114,6 +114,7 @@ inline mask exceeds_background(const manifold& array,
            array.whitening.noise * (drift * spur.re + needed);
 }
 
+//! \param asymmetry receives the share of the misfit that coupling cannot have made
 HWY_INLINE doubt judge(const manifold& array,
                        const window& window,
                        const scaled_matrix& matrix,
@@ -121,14 +122,17 @@ HWY_INLINE doubt judge(const manifold& array,
                        const real* shares,
                        const hearing& heard,
                        const lobes& found,
-                       const comparison& fitted)
+                       const comparison& fitted,
+                       const residual& left,
+                       real& asymmetry)
 {
-    const real misfit = misfit_variance(array, shares, source, heard, fitted);
+    const real misfit = misfit_variance(array, left, source, heard, fitted);
     real misfit_across = misfit;
     if (!array.ring_modes.empty() && any(misfit > 0.0f))
         misfit_across = choose(heard.deaf_count > 0.0f,
                                misfit,
                                asymmetry_variance(array, shares, source, fitted, misfit));
+    asymmetry = (misfit_across + tiny) / (misfit + tiny);
     const real further =
         any(source.spread > 0.0f)
             ? further_source_variance(array, matrix, source, found.best.direction)
@@ -142,10 +146,9 @@ HWY_INLINE doubt judge(const manifold& array,
     result.covariance = variance * spread;
     if (any(along > variance)) {
         const complex outward = heading_of(found.best.direction.uv);
-        const complex added = ((along - variance) * quadratic(spread, outward)) * outward;
-        result.covariance.uu = hn::MulAdd(added.re, outward.re, result.covariance.uu);
-        result.covariance.uv = hn::MulAdd(added.re, outward.im, result.covariance.uv);
-        result.covariance.vv = hn::MulAdd(added.im, outward.im, result.covariance.vv);
+        result.covariance =
+            result.covariance +
+            ((along - variance) * quadratic(spread, outward)) * outer(outward);
     }
     const real lead =
         at_least(found.best.match - found.rival.match, 0.0f) / (2.0f * along);

@@ -20,7 +20,8 @@ std::vector<std::string> describe_faults(uint32_t notices, uint64_t deaf)
                           "antenna and cable");
     if (notices & never_fits)
         all.push_back("a strong signal never fits the array: calibrate, check the wiring "
-                      "and the array's size, or train; a strong echo can do the same");
+                      "and the array's size, or train; strong echoes can do the same, "
+                      "and so can a source outside the field of view");
     return all;
 }
 

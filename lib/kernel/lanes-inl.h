@@ -55,6 +55,25 @@ HWY_INLINE bool any(mask which) { return !hn::AllFalse(d, which); }
 HWY_INLINE real inverse_root(real a) { return 1.0f / hn::Sqrt(at_least(a, tiny)); }
 HWY_INLINE real decibels(real power) { return 4.34294482f * hn::Log(d, power); }
 
+//! choose() for a struct that holds nothing but vectors.
+template <class Vectors>
+HWY_INLINE Vectors choose_all(mask which, const Vectors& yes, Vectors no)
+{
+    real* chosen = reinterpret_cast<real*>(&no);
+    for (size_t k = 0; k < sizeof(Vectors) / sizeof(real); ++k)
+        chosen[k] = choose(which, reinterpret_cast<const real*>(&yes)[k], chosen[k]);
+    return no;
+}
+
+//! Swaps two structs of vectors in some lanes.
+template <class Vectors>
+HWY_INLINE void exchange(mask which, Vectors& a, Vectors& b)
+{
+    const Vectors first = choose_all(which, b, a);
+    b = choose_all(which, a, b);
+    a = first;
+}
+
 struct complex {
     real re, im;
 };
@@ -64,6 +83,7 @@ HWY_INLINE complex splat(std::complex<float> value)
     return {splat(value.real()), splat(value.imag())};
 }
 HWY_INLINE complex complex_zero() { return {zero(), zero()}; }
+HWY_INLINE complex operator+(complex a, complex b) { return {a.re + b.re, a.im + b.im}; }
 HWY_INLINE complex operator-(complex a, complex b) { return {a.re - b.re, a.im - b.im}; }
 HWY_INLINE complex operator*(real a, complex b) { return {a * b.re, a * b.im}; }
 HWY_INLINE complex conj(complex a) { return {a.re, hn::Neg(a.im)}; }
@@ -160,6 +180,14 @@ HWY_INLINE symmetric operator*(real scale, const symmetric& m)
     return {scale * m.uu, scale * m.uv, scale * m.vv};
 }
 
+HWY_INLINE symmetric operator+(const symmetric& a, const symmetric& b)
+{
+    return {a.uu + b.uu, a.uv + b.uv, a.vv + b.vv};
+}
+
+//! x x^T
+HWY_INLINE symmetric outer(complex x) { return {x.re * x.re, x.re * x.im, x.im * x.im}; }
+
 HWY_INLINE symmetric choose(mask which, const symmetric& yes, const symmetric& no)
 {
     return {choose(which, yes.uu, no.uu),
@@ -178,6 +206,27 @@ HWY_INLINE symmetric inverse(const symmetric& m)
     const real limit = hn::Sqrt(m.uu * m.vv); // rounding can take uv past it
     const real uv = hn::Max(hn::Min(m.uv, limit), hn::Neg(limit));
     return (1.0f / hn::NegMulAdd(uv, uv, uu * vv)) * symmetric{vv, hn::Neg(uv), uu};
+}
+
+//! Inverts a positive definite matrix of size x size in place, by Gauss-Jordan
+//! elimination.
+inline void invert(real* matrix, int size)
+{
+    for (int k = 0; k < size; ++k) {
+        real* row = matrix + k * size;
+        const real scale = 1.0f / at_least(row[k], 1e-12f);
+        row[k] = splat(1.0f);
+        for (int j = 0; j < size; ++j)
+            row[j] = scale * row[j];
+        for (real* other = matrix; other < matrix + size * size; other += size) {
+            if (other == row)
+                continue;
+            const real factor = other[k];
+            other[k] = zero();
+            for (int j = 0; j < size; ++j)
+                other[j] = hn::NegMulAdd(factor, row[j], other[j]);
+        }
+    }
 }
 
 /*!

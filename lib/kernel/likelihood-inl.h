@@ -20,25 +20,29 @@ HWY_INLINE mask is_weak(const scaled_matrix& matrix, const signal& source)
     return hn::And(matrix.usable, source.variance > 0.06f / (matrix.elements - 1));
 }
 
+//! The lanes in which chance explains how the channels' levels differ.
+HWY_INLINE mask levels_alike(const scaled_matrix& matrix, float snapshots)
+{
+    const real scale = 1.0f / at_least(matrix.power, tiny);
+    real scatter = zero();
+    for (int n = 0; n < matrix.elements; ++n) {
+        const real excess = scale * matrix.gain[n] * matrix.gain[n] - 1.0f;
+        scatter = hn::MulAdd(excess, excess, scatter);
+    }
+    return scatter < rare_chi_squared(matrix.elements - 1) / snapshots;
+}
+
 //! a^H R a less the noise, where R is the matrix as it should be weighed.
 class beam_power
 {
 public:
     beam_power(const scaled_matrix& matrix, float snapshots) : d_matrix(matrix)
     {
-        // Equalising adds noise of its own, so it is undone where chance explains the
-        // levels.
-        const int elements = matrix.elements;
+        // Equalising adds noise of its own, so it is undone where it can be.
+        const mask equal = levels_alike(matrix, snapshots);
         const real scale = inverse_root(matrix.power);
-        real scatter = zero();
-        for (int n = 0; n < elements; ++n) {
-            d_gain[n] = scale * matrix.gain[n];
-            const real excess = hn::MulSub(d_gain[n], d_gain[n], splat(1.0f));
-            scatter = hn::MulAdd(excess, excess, scatter);
-        }
-        const mask equal = scatter < rare_chi_squared(elements - 1) / snapshots;
-        for (int n = 0; n < elements; ++n)
-            d_gain[n] = choose(equal, d_gain[n], splat(1.0f));
+        for (int n = 0; n < matrix.elements; ++n)
+            d_gain[n] = choose(equal, scale * matrix.gain[n], splat(1.0f));
     }
 
     //! For the unit vector \p response. \p image receives (R - I) response.

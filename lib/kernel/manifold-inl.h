@@ -108,6 +108,15 @@ HWY_INLINE complex inner_product(const complex* a, const complex* b, int element
     return sum;
 }
 
+//! Takes the part along the unit vector \p axis out of \p vector, and returns its size.
+HWY_INLINE complex remove_along(const complex* axis, complex* vector, int elements)
+{
+    const complex along = inner_product(vector, axis, elements);
+    for (int n = 0; n < elements; ++n)
+        vector[n] = vector[n] - along * axis[n];
+    return along;
+}
+
 HWY_INLINE void normalise(complex* vector, int elements)
 {
     const real scale = inverse_root(squared_length(vector, elements));

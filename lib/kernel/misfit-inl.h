@@ -129,6 +129,35 @@ HWY_INLINE void compare(const manifold& array,
         result.aligned[n] = times_conj(vector[n], turn * result.response[n]);
 }
 
+//! What a plane wave leaves of a signal's unit vector, as it was received.
+struct residual {
+    real phase, amplitude;
+};
+
+HWY_INLINE residual residual_of(int elements,
+                                const real* shares,
+                                const hearing& heard,
+                                const comparison& fitted)
+{
+    real phase = zero(), overlap = zero(), power = zero();
+    for (int n = 0; n < elements; ++n) {
+        const real expected = at_least(norm(fitted.response[n]), tiny);
+        phase = phase + fitted.aligned[n].im * fitted.aligned[n].im / expected;
+        overlap = overlap + hn::Sqrt(shares[n] * expected);
+        power = power + (heard.any_deaf ? heard.alive[n] * shares[n] : shares[n]);
+    }
+    return {phase, 1.0f - overlap * overlap / at_least(power, tiny)};
+}
+
+//! The signal's unit vector as it was received, before the channels were equalised.
+HWY_INLINE void
+received_vector(int elements, const real* shares, const signal& source, complex* received)
+{
+    for (int n = 0; n < elements; ++n)
+        received[n] = hn::Sqrt(shares[n] / at_least(norm(source.vector[n]), tiny)) *
+                      source.vector[n];
+}
+
 /*!
  * \brief The variance per real dimension that the misfit implies; 0 if noise explains it.
  *
@@ -138,23 +167,15 @@ HWY_INLINE void compare(const manifold& array,
  * their midpoint untouched.
  */
 HWY_INLINE real misfit_variance(const manifold& array,
-                                const real* shares,
+                                const residual& left,
                                 const signal& source,
                                 const hearing& heard,
                                 const comparison& fitted)
 {
     constexpr float gain_tolerance = 0.0133f;
     const int elements = array.elements, spare = elements - 1 - array.frame.unknowns();
-    real phase_error = zero(), overlap = zero(), power = zero();
-    for (int n = 0; n < elements; ++n) {
-        const real expected = at_least(norm(fitted.response[n]), tiny);
-        phase_error =
-            phase_error + fitted.aligned[n].im * fitted.aligned[n].im / expected;
-        overlap = overlap + hn::Sqrt(shares[n] * expected);
-        power = power + (heard.any_deaf ? heard.alive[n] * shares[n] : shares[n]);
-    }
-    const real amplitude_error =
-        1.0f - overlap * overlap / at_least(power, tiny) - gain_tolerance;
+    const real phase_error = left.phase,
+               amplitude_error = left.amplitude - gain_tolerance;
     const real by_amplitude = hn::IfThenElseZero(
         amplitude_error > rare_chi_squared(elements - 1) * source.variance,
         amplitude_error / at_least(float(elements - 1) - heard.deaf_count, 1.0f));
@@ -185,9 +206,7 @@ inline real asymmetry_variance(const manifold& array,
 {
     const int elements = array.elements, pairs = (elements - 1) / 2;
     complex received[max_elements];
-    for (int n = 0; n < elements; ++n)
-        received[n] = hn::Sqrt(shares[n] / at_least(norm(source.vector[n]), tiny)) *
-                      source.vector[n];
+    received_vector(elements, shares, source, received);
     const auto modes =
         [&](const complex* vector, int m, complex& up, complex& down) HWY_ATTR {
             up = down = complex_zero();
@@ -233,16 +252,11 @@ inline real further_source_variance(const manifold& array,
     const int elements = array.elements;
     tangent_plane plane;
     find_tangents(array, direction, plane);
-    const auto remove = [&](complex* vector, const complex* unit) HWY_ATTR {
-        const complex along = inner_product(vector, unit, elements);
-        for (int n = 0; n < elements; ++n)
-            vector[n] = vector[n] - along * unit[n];
-    };
     real power = zero();
     for (complex* tangent : {plane.by_u, plane.by_v}) {
-        remove(tangent, source.vector);
+        remove_along(source.vector, tangent, elements);
         if (tangent == plane.by_v)
-            remove(tangent, plane.by_u);
+            remove_along(plane.by_u, tangent, elements);
         normalise(tangent, elements);
         complex image[max_elements];
         multiply(matrix, zero(), tangent, image);

@@ -96,10 +96,23 @@ void run_to_angles(const cosine_estimate* rows,
         const size_t some = std::min(lanes, count - first);
         real row[width];
         load_rows(&rows[first].u, some, width, row);
-        const auto& [u, v, w, uu, uv, vv, snr_db, power_db, fit, level] = row;
+        const auto& [u,
+                     v,
+                     w,
+                     uu,
+                     uv,
+                     vv,
+                     rival_u,
+                     rival_v,
+                     rival_w,
+                     rival_probability,
+                     snr_db,
+                     power_db,
+                     fit,
+                     level] = row;
         const doubt known = {{uu, uv, vv},
-                             {complex_zero(), zero()},
-                             zero(),
+                             {{rival_u, rival_v}, rival_w},
+                             rival_probability,
                              snr_db,
                              power_db,
                              fit,

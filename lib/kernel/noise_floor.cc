@@ -140,19 +140,27 @@ double noise_floor::independence_within(const std::vector<float>& weights)
     return cautious(squares / cubes, std::sqrt(d_variance));
 }
 
-bool are_separate_packets(
+double independence_of_packets(
     const cfloat* const* channels, int size, size_t first, size_t end, size_t window)
 {
     // A stream is as alike from one window to the next as it is within one.
     std::complex<double> between = 0, within = 0;
-    for (size_t k = first + window; k + 1 < end; k += window) {
+    double jumps = 0, steps = 0;
+    size_t joints = 0;
+    for (size_t k = first + window; k + 1 < end; k += window, ++joints) {
         for (int n = 0; n < size; ++n) {
-            between += channels[n][k] * std::conj(channels[n][k - 1]);
-            within += channels[n][k + 1] * std::conj(channels[n][k]);
+            const cfloat* at = channels[n] + k;
+            between += at[0] * std::conj(at[-1]);
+            within += at[1] * std::conj(at[0]);
+            jumps += std::norm(at[0] - at[-1]);
+            for (int back = 1, most = std::min<size_t>(window - 1, 32); back <= most;
+                 ++back)
+                steps += std::norm(at[-back] - at[-back - 1]) / most;
         }
     }
-    if (!(std::abs(between) < 0.5 * std::abs(within)))
-        return false;
+    const bool jumpy = joints >= 2 && jumps > 8 * steps;
+    if (!jumpy && !(joints >= 6 && std::abs(between) < 0.5 * std::abs(within)))
+        return 0;
 
     // Each without its own signal. The arithmetic on bins does for samples too.
     frame_spectra samples(size, (window + 31) / 32 * 32);
@@ -176,7 +184,9 @@ bool are_separate_packets(
                           energy;
         power += 1 - 1.0 / window;
     }
-    return std::abs(lagged) < 0.55 * power;
+    const double square = std::norm(lagged / power);
+    // That of a first-order process, which is less than a band's with this correlation.
+    return square < 0.3 ? 1 : jumpy ? (1 - square) / (1 + square) : 0;
 }
 
 } // namespace gr::svrdoa::kernel

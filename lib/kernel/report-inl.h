@@ -45,10 +45,10 @@ HWY_INLINE real inverse_depth(const cosines& own, const symmetric& covariance)
     const real reach = at_least(
         2 * sigmas * hn::Sqrt(at_least(quadratic(covariance, own.uv), 0.0f)), 1e-12f);
     const real depth = hn::Abs(own.w), square = depth * depth;
-    const real outer = depth + hn::Sqrt(square + reach);
-    const real inner = hn::Max(depth + hn::Sqrt(at_least(square - reach, 0.0f)),
-                               reach / at_least(depth, 1e-12f));
-    return hn::CopySign(2 * trim / hn::Min(outer, inner), own.w);
+    const real outside = depth + hn::Sqrt(square + reach);
+    const real inside = hn::Max(depth + hn::Sqrt(at_least(square - reach, 0.0f)),
+                                reach / at_least(depth, 1e-12f));
+    return hn::CopySign(2 * trim / hn::Min(outside, inside), own.w);
 }
 
 //! Variances of a unit vector: along its tangents, and of its horizontal length.

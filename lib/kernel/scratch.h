@@ -6,7 +6,10 @@
 namespace gr::svrdoa::kernel
 {
 
-//! Aligned working memory that lasts until this thread asks again.
+enum class scratch_use { batch, paths };
+
+//! Aligned working memory that lasts until this thread asks again for the same use.
+template <scratch_use use = scratch_use::batch>
 inline float* scratch(size_t floats)
 {
     thread_local hwy::AlignedFreeUniquePtr<float[]> memory;

@@ -25,6 +25,25 @@ HWY_INLINE void challenge(leader& best, real score, real index)
     best.score = hn::Max(best.score, score);
 }
 
+//! Calls take(beam, a^H vector) for every beam.
+template <class Take>
+HWY_INLINE void
+for_each_beam(const beam_grid& grid, const complex* vector, int elements, Take take)
+{
+    const cfloat* weight = grid.weights.data();
+    const size_t size = grid.size();
+    for (size_t beam = 0; beam < size;) {
+        complex by_cosine = complex_zero(), by_sine = complex_zero();
+        for (int n = 0; n < elements; ++n, ++weight) {
+            add_product(by_cosine, splat(weight->real()), vector[n]);
+            add_product(by_sine, splat(weight->imag()), vector[n]);
+        }
+        take(beam++, complex{by_cosine.re + by_sine.im, by_cosine.im - by_sine.re});
+        if (grid.mirrored)
+            take(beam++, complex{by_cosine.re - by_sine.im, by_cosine.im + by_sine.re});
+    }
+}
+
 //! Fills \p scores with every beam's match.
 HWY_INLINE leader score_beams(const beam_grid& grid,
                               const complex* vector,
@@ -32,25 +51,11 @@ HWY_INLINE leader score_beams(const beam_grid& grid,
                               real* HWY_RESTRICT scores)
 {
     leader best = {splat(-1.0f), zero()};
-    const cfloat* weight = grid.weights.data();
-    const size_t size = grid.size();
     real index = zero();
-    for (size_t beam = 0; beam < size;) {
-        complex by_cosine = complex_zero(), by_sine = complex_zero();
-        for (int n = 0; n < elements; ++n, ++weight) {
-            add_product(by_cosine, splat(weight->real()), vector[n]);
-            add_product(by_sine, splat(weight->imag()), vector[n]);
-        }
-        const real score = norm({by_cosine.re + by_sine.im, by_cosine.im - by_sine.re});
-        challenge(best, scores[beam++] = score, index);
+    for_each_beam(grid, vector, elements, [&](size_t beam, complex value) HWY_ATTR {
+        challenge(best, scores[beam] = norm(value), index);
         index = index + 1.0f;
-        if (grid.mirrored) {
-            const real opposite =
-                norm({by_cosine.re - by_sine.im, by_cosine.im + by_sine.re});
-            challenge(best, scores[beam++] = opposite, index);
-            index = index + 1.0f;
-        }
-    }
+    });
     return best;
 }
 

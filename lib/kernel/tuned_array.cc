@@ -3,9 +3,11 @@
 #include <gnuradio/svrdoa/kernel/tuned_array.h>
 #include "ambiguity.h"
 #include "beam_grid.h"
+#include "horizon.h"
 #include "require.h"
 #include <boost/math/special_functions/beta.hpp>
 #include <iomanip>
+#include <mutex>
 
 namespace gr::svrdoa::kernel
 {
@@ -13,7 +15,6 @@ namespace
 {
 
 constexpr double least_wavelengths = 0.005;
-constexpr double most_wavelengths = 40;
 
 std::shared_ptr<beam_grid>
 checked_beams(const array_model& array, const manifold& response, double frequency)
@@ -51,9 +52,29 @@ checked_beams(const array_model& array, const manifold& response, double frequen
 
 } // namespace
 
+struct tuned_array::deferred_horizon {
+    deferred_horizon(const array_model& array, double frequency)
+        : array(array), frequency(frequency)
+    {
+    }
+
+    array_model array;
+    double frequency;
+    std::once_flag once;
+    std::optional<horizon> made;
+};
+
+const horizon& tuned_array::ground() const
+{
+    deferred_horizon& own = *d_ground;
+    std::call_once(own.once, [&] { own.made.emplace(own.array, own.frequency); });
+    return *own.made;
+}
+
 tuned_array::tuned_array(const array_model& array, double frequency)
     : d_response(array, frequency), d_beams(checked_beams(array, d_response, frequency)),
-      d_reports(array), d_background_snapshots(array.quiet().snapshots)
+      d_ground(std::make_shared<deferred_horizon>(array, frequency)), d_reports(array),
+      d_background_snapshots(array.quiet().snapshots)
 {
 }
 
@@ -80,6 +101,15 @@ float tuned_array::detection_threshold(double snapshots, double rate) const
         (exceeded(middle) > rate ? low : high) = middle;
     }
     return high;
+}
+
+void require_sources(int sources, int room, const tuned_array& array)
+{
+    require(sources >= 0 && sources <= room && room >= 1 && room <= array.most_sources(),
+            "this array finds 1 to ",
+            array.most_sources(),
+            " sources, not ",
+            sources ? sources : room);
 }
 
 window::window(const tuned_array& array, double count)

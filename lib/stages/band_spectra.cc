@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "band_spectra.h"
 #include <gnuradio/fft/window.h>
+#include <gnuradio/svrdoa/kernel/wideband.h>
 #include <volk/volk.h>
 #include <algorithm>
 #include <numeric>
@@ -8,10 +9,11 @@
 namespace gr::svrdoa
 {
 
-band_spectra::band_spectra(int channels, size_t bins, size_t snapshots)
-    : d_bins(bins), d_snapshots(snapshots),
-      d_taper(gr::fft::window::blackman_harris(bins + 1)), d_covariance(channels, bins),
-      d_transform(bins), d_partial(channels * bins)
+band_spectra::band_spectra(int channels, size_t bins, size_t snapshots, bool overlap)
+    : d_bins(bins), d_snapshots(snapshots), d_hop(overlap ? bins / 2 : bins),
+      d_taper(overlap ? gr::fft::window::hann(bins + 1)
+                      : gr::fft::window::blackman_harris(bins + 1)),
+      d_covariance(channels, bins), d_transform(bins), d_partial(channels * bins)
 {
     d_taper.pop_back();
     const double energy =
@@ -19,6 +21,11 @@ band_spectra::band_spectra(int channels, size_t bins, size_t snapshots)
     // Alternating signs move DC to the middle bin.
     for (size_t k = 0; k < bins; ++k)
         d_taper[k] *= (k % 2 ? -1 : 1) / std::sqrt(energy * bins);
+}
+
+double band_spectra::independent_snapshots() const
+{
+    return d_hop < d_bins ? kernel::hann_snapshots(2 * d_snapshots - 1) : d_snapshots;
 }
 
 void band_spectra::add(const gr_complex* const* inputs, size_t count)
@@ -36,9 +43,10 @@ void band_spectra::add(const gr_complex* const* inputs, size_t count)
                     d_transform.get_inbuf(), frame, d_taper.data(), d_bins);
                 d_transform.execute();
                 d_covariance.add(n, d_transform.get_outbuf());
+                std::copy(frame + d_hop, frame + d_bins, &d_partial[n * d_bins]);
             }
         }
-        d_filled = (d_filled + some) % d_bins;
+        d_filled = d_filled + some == d_bins ? d_bins - d_hop : d_filled + some;
         done += some;
     }
 }

@@ -10,25 +10,33 @@ namespace gr::svrdoa
 /*!
  * \brief Transforms every channel, frame after frame, and keeps a covariance per bin.
  *
- * The Blackman-Harris taper keeps leakage 92 dB down. Bins run from the lowest frequency,
- * and their powers add up to the samples' power.
+ * For a scan, the Blackman-Harris taper keeps leakage 92 dB down. For a wide signal, Hann
+ * frames that overlap by half waste no samples. Bins run from the lowest frequency, and
+ * their powers add up to the samples' power.
  */
 class band_spectra
 {
 public:
-    band_spectra(int channels, size_t bins, size_t snapshots);
+    band_spectra(int channels, size_t bins, size_t snapshots, bool overlap = false);
+
+    //! The independent ones in each bin.
+    double independent_snapshots() const;
 
     //! The samples that the window still lacks.
     size_t missing() const
     {
-        return (d_snapshots - d_covariance.frames()) * d_bins - d_filled;
+        return d_snapshots * d_bins - d_covariance.frames() * d_hop - d_filled;
     }
 
     //! \param count at most missing()
     void add(const gr_complex* const* inputs, size_t count);
 
     //! Writes the window's matrices, bins x N x N. Starts the next window.
-    void take(gr_complex* matrices) { d_covariance.take(matrices); }
+    void take(gr_complex* matrices)
+    {
+        d_covariance.take(matrices);
+        d_filled = 0;
+    }
 
     //! Forgets the window under way.
     void restart();
@@ -37,7 +45,7 @@ public:
     size_t frame_missing() const { return d_bins - d_filled; }
 
 private:
-    const size_t d_bins, d_snapshots;
+    const size_t d_bins, d_snapshots, d_hop;
     std::vector<float> d_taper;
     kernel::bin_covariance d_covariance;
     gr::fft::fft_complex_fwd d_transform;

@@ -46,6 +46,7 @@ void signal_watch::begin(const task& next, bool same_band)
     d_found.independence = next.most_independent;
     d_frames = d_looked = d_next_look = d_noise_measured = d_changed = d_looks = 0;
     d_noise_share = 1;
+    d_packet_share = 0;
     d_reference = 0;
     d_idle = true;
     d_isolating = false;
@@ -214,11 +215,15 @@ void signal_watch::measure_noise(const gr_complex* const* channels,
     // does.
     const size_t window = d_task.window;
     if (d_noise_share < 1 && d_task.hop == d_task.window && window >= 4 &&
-        8 * window <= count) {
+        3 * window <= count) {
         const size_t first = (window - (d_frames - 1) * frame() % window) % window;
-        if (kernel::are_separate_packets(
-                channels, spectra.channels(), first, count, window))
-            d_noise_share = 1;
+        // A few packets may join smoothly by chance, so what was seen before fades
+        // slowly.
+        d_packet_share =
+            std::max(0.9 * d_packet_share,
+                     kernel::independence_of_packets(
+                         channels, spectra.channels(), first, count, window));
+        d_noise_share = std::max(d_noise_share, d_packet_share);
     }
 }
 

@@ -98,7 +98,7 @@ private:
              d_changed = 0, d_looks = 0;
     int d_reference = 0; //!< the channel whose fingerprint is taken
     kernel::fingerprint d_print;
-    double d_noise_share = 1, d_isolated_share = 1, d_wander = 0;
+    double d_noise_share = 1, d_packet_share = 0, d_isolated_share = 1, d_wander = 0;
     bool d_idle = true, d_isolating = false;
 
     std::vector<gr_complex> d_isolated;

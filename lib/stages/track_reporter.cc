@@ -55,12 +55,13 @@ pmt::pmt_t message_for(const std::vector<kernel::record>& emitters,
 track_reporter::track_reporter(gr::block& host,
                                double message_rate,
                                double memory,
-                               bool every_track)
-    : tracks(INFINITY, memory), d_host(host), d_every_track(every_track)
+                               bool lists_emitters)
+    : tracks(INFINITY, memory), d_host(host), d_lists_emitters(lists_emitters),
+      d_every_track(lists_emitters)
 {
     set_message_rate(message_rate);
     host.message_port_register_out(doa_port);
-    if (every_track)
+    if (lists_emitters)
         host.message_port_register_out(emitters_port);
 }
 
@@ -106,7 +107,7 @@ void track_reporter::publish()
         for (const kernel::record& report : d_reports)
             if (d_every_track || report.source == 0)
                 d_host.message_port_pub(doa_port, message_for(report));
-    if (d_every_track && d_rate > 0 &&
+    if (d_lists_emitters && d_rate > 0 &&
         !pmt::is_null(d_host.message_subscribers(emitters_port)))
         d_host.message_port_pub(emitters_port, message_for(tracks.emitters(), d_reports));
     d_reports.clear();

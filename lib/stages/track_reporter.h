@@ -18,8 +18,14 @@ namespace gr::svrdoa
 class track_reporter
 {
 public:
-    //! \param every_track report every track, and the emitters; or else only the best
-    track_reporter(gr::block& host, double message_rate, double memory, bool every_track);
+    //! \param lists_emitters have the port emitters, and report every track
+    track_reporter(gr::block& host,
+                   double message_rate,
+                   double memory,
+                   bool lists_emitters);
+
+    //! Report every track, or else only the best.
+    void set_every_track(bool every) { d_every_track = every; }
 
     void set_message_rate(double rate);
     double message_rate() const { return d_rate; }
@@ -46,7 +52,8 @@ private:
     void publish();
 
     gr::block& d_host;
-    const bool d_every_track;
+    const bool d_lists_emitters;
+    bool d_every_track;
     double d_rate = 0, d_frequency = NAN;
     std::vector<kernel::record> d_reports;
     run_watch d_runs;

@@ -32,6 +32,7 @@ protected:
     bool follow(const stream_facts& facts);
 
     int elements() const { return d_array.elements(); }
+    int most_sources() const { return d_array.most_sources(); }
     const kernel::tuned_array& tuned() const { return *d_current->array; }
     const kernel::window& window() const { return *d_window; }
 

@@ -1,6 +1,6 @@
-"""Direction finding on a flat array: SVR-CFA, with MUSIC as the reference.
+"""Direction finding on any array: SVR-CFA, with MUSIC as the reference.
 
-Azimuth is counter-clockwise from +x and elevation is up from the array's plane, both in
+Azimuth is counter-clockwise from +x and elevation is up from the plane of x and y, both in
 degrees. Names are imported on first use, so that the command starts quickly.
 """
 
@@ -22,6 +22,7 @@ _HOMES = {
     "SvrCfa": "library.estimators.svr_cfa",
     "Sweep": "library.learning.sweep",
     "SweepWarning": "library.learning.training",
+    "Wideband": "library.estimators.wideband",
     "covariance": "library.kernels",
     "cramer_rao_bound": "library.arrays.bound",
     "set_vector_target": "library.kernels",
@@ -49,6 +50,8 @@ _HOMES = {
     "phase_features": "blocks.estimators",
     "svr_cfa_doa": "blocks.estimators",
     "svr_cfa_sink": "blocks.estimators",
+    "wideband_estimator": "blocks.estimators",
+    "wideband_covariances": "blocks.covariances",
     "tracker": "blocks.tracker",
     "band_scanner": "blocks.band_scanner",
     "bearing_display": "blocks.displays",

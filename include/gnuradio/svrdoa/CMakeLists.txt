@@ -13,5 +13,6 @@ install(FILES
     svr_cfa_sink.h
     tracker.h
     uca_source.h
+    wideband_estimator.h
     DESTINATION include/gnuradio/svrdoa
 )

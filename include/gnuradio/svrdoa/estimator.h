@@ -41,6 +41,15 @@ public:
     //! As tracker::set_message_rate().
     virtual void set_message_rate(double rate) = 0;
     virtual double message_rate() const = 0;
+
+    /*!
+     * \brief The sources to find in each window, or 0 to count them. By default it is 1.
+     *
+     * With any other, there is a record for each source and a message for each track. The
+     * streams of angles carry the strongest.
+     */
+    virtual void set_sources(int sources) = 0;
+    virtual int sources() const = 0;
 };
 
 //! What the blocks that keep an array tuned have in common. They follow the rx_freq tag.

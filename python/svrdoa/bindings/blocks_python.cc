@@ -15,6 +15,7 @@
 #include <gnuradio/svrdoa/svr_cfa_sink.h>
 #include <gnuradio/svrdoa/tracker.h>
 #include <gnuradio/svrdoa/uca_source.h>
+#include <gnuradio/svrdoa/wideband_estimator.h>
 
 using namespace gr::svrdoa;
 
@@ -82,6 +83,8 @@ void bind_sample_blocks(py::module& m)
 
     block_class<bin_covariance_estimator>(m, "bin_covariance_estimator")
         .def(py::init(&bin_covariance_estimator::make))
+        .def("_set_snapshots", &bin_covariance_estimator::set_snapshots, waits())
+        .def("snapshots", &bin_covariance_estimator::snapshots)
         .def("_set_background", &bin_covariance_estimator::set_background, waits());
 }
 
@@ -132,6 +135,8 @@ void bind_estimator_blocks(py::module& m)
 
     block_class<estimator, judging>(m, "estimator")
         .def("set_message_rate", &estimator::set_message_rate, "rate"_a, waits())
+        .def("_set_sources", &estimator::set_sources, waits())
+        .def("_sources", &estimator::sources)
         .def("message_rate", &estimator::message_rate, waits());
 
     block_class<phase_features, tunable, gr::sync_block>(m, "phase_features")
@@ -152,6 +157,10 @@ void bind_estimator_blocks(py::module& m)
     block_class<band_estimator, judging>(m, "band_estimator")
         .def(py::init(&band_estimator::make))
         .def("_set_model", &band_estimator::set_model, waits());
+
+    block_class<wideband_estimator, estimator>(m, "wideband_estimator")
+        .def(py::init(&wideband_estimator::make))
+        .def("_set_array", &wideband_estimator::set_array, waits());
 
     block_class<tracker>(m, "tracker")
         .def(py::init(&tracker::make))

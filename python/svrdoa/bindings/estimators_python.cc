@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // SVR-CFA and MUSIC.
 #include "arrays.h"
-#include <gnuradio/svrdoa/kernel/multiple_music.h>
 #include <gnuradio/svrdoa/kernel/music.h>
-#include <gnuradio/svrdoa/kernel/svr_cfa.h>
+#include <gnuradio/svrdoa/kernel/sources.h>
+#include <gnuradio/svrdoa/kernel/wideband.h>
 #include <optional>
 
 using namespace gr::svrdoa::kernel;
@@ -99,18 +99,17 @@ py::array spectrum_of(const caching_array& tuned,
     return values;
 }
 
-py::array estimate_all(const multiple_music& self,
-                       caching_array& tuned,
-                       const dense<cfloat>& matrices,
-                       double snapshots,
-                       int sources,
-                       int room)
+py::array all_sources(const svr_cfa* model,
+                      caching_array& tuned,
+                      const dense<cfloat>& matrices,
+                      double snapshots,
+                      int sources,
+                      int room)
 {
-    const size_t size = tuned.array.elements() * tuned.array.elements();
+    require_sources(sources, room, tuned.array);
     const auto fill =
         [&](const window& length, const cfloat* in, size_t count, estimate* out) {
-            for (size_t k = 0; k < count; ++k)
-                self.estimate_all(length, in + k * size, sources, room, out + k * room);
+            estimate_all(model, tuned.array, length, in, count, sources, room, out);
         };
     return per_matrix<estimate>(tuned, matrices, snapshots, {room}, fill);
 }
@@ -186,6 +185,37 @@ void bind_svr_cfa(py::module& m)
              });
 }
 
+void bind_wideband(py::module& m)
+{
+    m.def("wideband_bins", &wideband_bins);
+    m.def("bin_frequencies", &bin_frequencies);
+    m.def("hann_snapshots", &hann_snapshots);
+    py::class_<wideband>(m, "wideband")
+        .def(py::init<const array_model&, const std::vector<double>&, double>())
+        .def("estimate_all",
+             [](const wideband& self,
+                const dense<cfloat>& matrices,
+                int sources,
+                int room) {
+                 require(matrices.ndim() >= 3 &&
+                             size_t(matrices.size()) % self.window_size() == 0,
+                         "expected the matrices of every bin, not ",
+                         shape_of{matrices});
+                 dense<estimate> found(reshaped(matrices, 3, {room}));
+                 estimate* out = found.mutable_data();
+                 const size_t count =
+                     std::min(matrices.size() / self.window_size(), size_t(found.size()));
+                 run_released(matrices.size(), [&] {
+                     for (size_t k = 0; k < count; ++k)
+                         self.estimate_all(matrices.data() + k * self.window_size(),
+                                           sources,
+                                           room,
+                                           out + k * room);
+                 });
+                 return found;
+             });
+}
+
 } // namespace
 
 void bind_estimators(py::module& parent)
@@ -222,12 +252,15 @@ void bind_estimators(py::module& parent)
                 {{background.data(), background.data() + background.size()}, snapshots});
             return caching_array{tuned_array(array, frequency), {}};
         }))
+        .def("most_sources",
+             [](const caching_array& self) { return self.array.most_sources(); })
         .def(py::init([](const array_model& array, double frequency) {
             const py::gil_scoped_release released;
             return caching_array{tuned_array(array, frequency), {}};
         }));
 
     bind_svr_cfa(m);
+    bind_wideband(m);
 
     m.def("music",
           [](caching_array& tuned, const dense<cfloat>& matrices, double snapshots) {
@@ -236,11 +269,7 @@ void bind_estimators(py::module& parent)
                       music(tuned.array, arguments...);
                   });
           });
-    py::class_<multiple_music>(m, "multiple_music")
-        .def(py::init(
-            [](const caching_array& tuned) { return multiple_music(tuned.array); }))
-        .def("most_sources", &multiple_music::most_sources)
-        .def("estimate_all", &estimate_all);
+    m.def("estimate_all", &all_sources);
     py::enum_<spectrum_kind>(m, "spectrum_kind")
         .value("music", spectrum_kind::music)
         .value("bartlett", spectrum_kind::bartlett)

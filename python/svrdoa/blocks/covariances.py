@@ -8,6 +8,8 @@ from ..library.kernels import native_blocks
 from .background import AnyBackground, has_background
 from .channel_selector import channel_selector
 
+LEAST_FRAMES, USUAL_FRAMES = 4, 32
+
 
 def _whole(name: str, value: float | None) -> int | None:
     """Lets 1e6 stand for a million."""
@@ -72,5 +74,42 @@ class bin_covariance_estimator(native_blocks.bin_covariance_estimator, has_backg
         *,
         background: AnyBackground = None,
     ) -> None:
-        super().__init__(channels, bins, snapshots, selector)
+        super().__init__(channels, bins, snapshots, selector, False)
         self.set_background(background)
+
+    def set_snapshots(self, snapshots: int) -> None:
+        """A change drops the window under way."""
+        self._set_snapshots(_whole("snapshots", snapshots))
+
+
+class wideband_covariances(native_blocks.bin_covariance_estimator, has_background):
+    """As `bin_covariance_estimator`, on frames that overlap, for a `wideband_estimator`.
+
+    snapshots: samples per window, rounded down to whole frames of `bins`. None is 32 frames.
+    """
+
+    def __init__(
+        self,
+        channels: int,
+        bins: int = 64,
+        snapshots: float | None = None,
+        selector: channel_selector | None = None,
+        *,
+        background: AnyBackground = None,
+    ) -> None:
+        super().__init__(channels, bins, USUAL_FRAMES, selector, True)
+        self._bins = bins
+        self.set_snapshots(snapshots)
+        self.set_background(background)
+
+    def set_snapshots(self, snapshots: float | None) -> None:
+        """A change drops the window under way."""
+        samples = _whole("snapshots", snapshots)
+        if samples is not None and samples < LEAST_FRAMES * self._bins:
+            raise ValueError(
+                f"a wide signal needs {LEAST_FRAMES * self._bins} snapshots or more, not {samples}"
+            )
+        self._set_snapshots(USUAL_FRAMES if samples is None else samples // self._bins)
+
+    def snapshots(self) -> int:
+        return super().snapshots() * self._bins

@@ -9,21 +9,30 @@ from gnuradio import blocks, gr
 
 from ..library.arrays.array import Array
 from ..library.estimators.records import RECORD_DTYPE
-from ..library.models.model import Model, require_model
+from ..library.kernels import kernel
+from ..library.models.model import Model, native_tuning, require_model
 from .background import AnyBackground
 from .chain import AnyCalibration, connect_channels, fill_gaps, forward, selecting_chain
 from .channel_selector import SETTLING, channel_selector
-from .covariances import covariance_estimator
-from .estimators import music_doa, svr_cfa_doa
+from .covariances import LEAST_FRAMES, covariance_estimator, wideband_covariances
+from .estimators import Sources, music_doa, svr_cfa_doa, wideband_estimator
 
 METHODS = ("svr-cfa", "music")
 SPECTRUM_POINTS = 360
 #: A spectrum is costly, and a display needs no more than one for this many samples.
 SAMPLES_PER_SPECTRUM = 256
+#: A channel that is wider than this share of its frequency has no one wavelength.
+WIDE = 0.2
+
+
+def is_wide(frequency: float, width: float | None, snapshots: int | None, overlap: int) -> bool:
+    """Whether a channel needs splitting into bins, and its windows allow that."""
+    splits = not overlap and (snapshots is None or snapshots >= 64 * LEAST_FRAMES)
+    return splits and (width or 0) > WIDE * frequency
 
 
 @forward("covariances", "snapshots", "overlap", "isolate")
-@forward("estimator", "message_rate")
+@forward("estimator", "message_rate", "sources")
 class direction_finder(selecting_chain):
     """N complex streams to directions: optional streams 0 azimuth and 1 elevation, and `doa`.
 
@@ -37,6 +46,9 @@ class direction_finder(selecting_chain):
     isolate: on a whole band, filter out the signals that are beside the strongest.
     logs_faults: false leaves the receiver's faults to `faults()` and to the `doa` message.
     records: one stream of RECORD_DTYPE instead of the angles.
+    sources: how many to find in each window, or "auto".
+    wideband: combine bins, each at its own wavelength, whatever the method. By default it does so
+        where `bandwidth` or `sample_rate` is over a fifth of the frequency. It takes an Array too.
     spectrum: add output 2, the MUSIC spectrum, for a display. Very short windows are sampled.
 
     Its parts are `selector`, `calibrator`, `covariances` and `estimator`, and each setter and
@@ -64,10 +76,12 @@ class direction_finder(selecting_chain):
         background: AnyBackground = None,
         isolate: bool = True,
         logs_faults: bool = True,
+        sources: Sources = 1,
+        wideband: bool | None = None,
     ) -> None:
         if method not in METHODS:
             raise ValueError(f"the method must be one of {METHODS}, not {method!r}")
-        if method == "music" and isinstance(model, Array) and frequency is not None:
+        if (method == "music" or wideband) and isinstance(model, Array) and frequency is not None:
             assumed, frequency = frequency, None
         else:
             assumed = require_model(model).frequency
@@ -80,14 +94,30 @@ class direction_finder(selecting_chain):
         super().__init__("direction_finder", sizes + extra, selector, calibration)
 
         self._model, tuned = model, (frequency or assumed) + offset
-        self.covariances = covariance_estimator(
-            model.elements, snapshots, overlap, self._fused_selector(), isolate=isolate
-        )
-        self.estimator = (
-            music_doa(model, tuned, message_rate=message_rate, records=records)
-            if method == "music"
-            else svr_cfa_doa(require_model(model).at(tuned), message_rate, records=records)
-        )
+        if wideband is None:
+            wideband = is_wide(tuned, bandwidth or sample_rate, snapshots, overlap)
+        if wideband and overlap:
+            raise ValueError("the windows of a wide signal cannot overlap")
+        if wideband:
+            bins = kernel.wideband_bins(native_tuning(model, tuned)[0], selector.output_rate() or 0)
+            while bins > 64 and LEAST_FRAMES * bins > (snapshots or math.inf):
+                bins //= 2
+            self.covariances = wideband_covariances(
+                model.elements, bins, snapshots, self._fused_selector()
+            )
+            self.estimator = wideband_estimator(
+                model, tuned, bins, message_rate=message_rate, records=records
+            )
+        else:
+            self.covariances = covariance_estimator(
+                model.elements, snapshots, overlap, self._fused_selector(), isolate=isolate
+            )
+            self.estimator = (
+                music_doa(model, tuned, message_rate=message_rate, records=records)
+                if method == "music"
+                else svr_cfa_doa(require_model(model).at(tuned), message_rate, records=records)
+            )
+        self.estimator.set_sources(sources)
         self._judge_by(model, squelch, background, logs_faults)
         self._feed(self.covariances)
         self.connect(self.covariances, self.estimator)
@@ -95,10 +125,12 @@ class direction_finder(selecting_chain):
         fill_gaps(self, self.estimator, range(len(sizes) - 1))
         self._expose(self.estimator, "doa")
         self._estimators = [self.estimator]
-        if spectrum:
+        if spectrum and wideband:
+            self._add_spectrum(wideband_estimator(model, tuned, bins, SPECTRUM_POINTS), len(sizes))
+        elif spectrum:
             self._add_spectrum(music_doa(model, tuned, SPECTRUM_POINTS), len(sizes))
 
-    def _add_spectrum(self, music: music_doa, port: int) -> None:
+    def _add_spectrum(self, music: music_doa | wideband_estimator, port: int) -> None:
         some = blocks.keep_one_in_n(
             self.covariances.output_signature().sizeof_stream_item(0),
             max(SAMPLES_PER_SPECTRUM // self.covariances.snapshots(), 1),
@@ -121,6 +153,8 @@ class direction_finder(selecting_chain):
         for block in self._estimators:
             if isinstance(block, music_doa):
                 block.set_array(tuned, tuned.frequency, strict)
+            elif isinstance(block, wideband_estimator):
+                block.set_array(tuned, tuned.frequency)
             else:
                 block.set_model(tuned, strict)
         self.selector.assume_frequency(model.frequency)

@@ -9,7 +9,8 @@ take it, log why, and give no bearings until it can.
 from __future__ import annotations
 
 import math
-from typing import Any
+from numbers import Integral
+from typing import Any, Literal
 
 from ..library.arrays.array import Array
 from ..library.estimators.music import spectrum_kind
@@ -18,6 +19,7 @@ from ..library.models.model import Model, native_tuning, require_model
 
 # Few enough that a stream without the tag gets no false alarms and wide error bars.
 UNTAGGED_SNAPSHOTS = 8
+Sources = int | Literal["auto"]
 
 
 def _native_parts(model: Model) -> tuple[Any, Any, float]:
@@ -48,6 +50,21 @@ class _judging:
     def heard_others(self: Any) -> bool:
         """Whether a whole band has held other signals beside the one that was estimated."""
         return bool(self._notices()[0] & kernel.other_signals)
+
+
+class _has_sources:
+    def set_sources(self: Any, sources: Sources) -> None:
+        """How many to find in each window, or "auto" to count them.
+
+        With any but 1, there is a record for each source and a `doa` message for each track. The
+        streams of angles carry the strongest.
+        """
+        if sources != "auto" and not (isinstance(sources, Integral) and int(sources) >= 1):
+            raise ValueError(f"the sources must be a number from 1 on, or 'auto', not {sources!r}")
+        self._set_sources(0 if sources == "auto" else sources)
+
+    def sources(self: Any) -> Sources:
+        return self._sources() or "auto"
 
 
 class phase_features(native_blocks.phase_features, _has_model):
@@ -88,7 +105,7 @@ class svr_cfa_sink(native_blocks.svr_cfa_sink, _has_model, _judging):
         self._model = model
 
 
-class svr_cfa_doa(native_blocks.svr_cfa_doa, _has_model, _judging):
+class svr_cfa_doa(native_blocks.svr_cfa_doa, _has_model, _judging, _has_sources):
     """Matrices to directions: `phase_features` and `svr_cfa_sink` in one block."""
 
     def __init__(
@@ -98,8 +115,10 @@ class svr_cfa_doa(native_blocks.svr_cfa_doa, _has_model, _judging):
         snapshots: float = UNTAGGED_SNAPSHOTS,
         records: bool = False,
         squelch: float | None = None,
+        sources: Sources = 1,
     ) -> None:
         super().__init__(*_native_parts(model), message_rate, snapshots, records)
+        self.set_sources(sources)
         self.set_squelch(squelch)
         self._model = model
 
@@ -108,7 +127,7 @@ class svr_cfa_doa(native_blocks.svr_cfa_doa, _has_model, _judging):
         self._model = model
 
 
-class music_doa(native_blocks.music_doa, _judging):
+class music_doa(native_blocks.music_doa, _judging, _has_sources):
     """Matrices to directions by MUSIC, with the outputs of `svr_cfa_sink`.
 
     The optional output 2 is the spectrum round the azimuth, in dB below its peak.
@@ -123,10 +142,12 @@ class music_doa(native_blocks.music_doa, _judging):
         snapshots: float = UNTAGGED_SNAPSHOTS,
         records: bool = False,
         squelch: float | None = None,
+        sources: Sources = 1,
     ) -> None:
         super().__init__(
             *native_tuning(array, frequency), spectrum_points, message_rate, snapshots, records
         )
+        self.set_sources(sources)
         self.set_squelch(squelch)
         self._array, self._spectrum = array, ("music", 1)
 
@@ -148,6 +169,39 @@ class music_doa(native_blocks.music_doa, _judging):
     def spectrum(self) -> tuple[str, int]:
         """The method and the number of sources."""
         return self._spectrum
+
+
+class wideband_estimator(native_blocks.wideband_estimator, _judging, _has_sources):
+    """The matrices of `wideband_covariances` to directions, with the outputs of `music_doa`.
+
+    It combines the bins, each at its own wavelength. frequency: the centre, where no tag gives it.
+    """
+
+    def __init__(
+        self,
+        array: Array | Model,
+        frequency: float | None = None,
+        bins: int = 64,
+        spectrum_points: int = 360,
+        message_rate: float = 10.0,
+        records: bool = False,
+        squelch: float | None = None,
+        sources: Sources = 1,
+    ) -> None:
+        super().__init__(
+            *native_tuning(array, frequency), bins, spectrum_points, message_rate, records
+        )
+        self.set_squelch(squelch)
+        self.set_sources(sources)
+        self._array = array
+
+    def set_array(self, array: Array | Model, frequency: float | None = None) -> None:
+        """Without a frequency it stays where it is. Bins where a model does not hold are unused."""
+        self._set_array(*native_tuning(array, math.nan if frequency is None else frequency))
+        self._array = array
+
+    def array(self) -> Array | Model:
+        return self._array
 
 
 class band_estimator(native_blocks.band_estimator, _has_model, _judging):

@@ -35,6 +35,8 @@ struct SVRDOA_API array_frame {
     //! \param centred the elements' positions about their mean
     array_frame(const std::vector<point>& centred, const field_of_view& view);
 
+    void set_view(const field_of_view& view);
+
     point to_own(const point& world) const;
     point to_world(const point& own) const;
     bool sees(const point& world) const;
@@ -44,7 +46,8 @@ struct SVRDOA_API array_frame {
     bool solid() const { return shape == array_shape::solid; }
 
     array_shape shape;
-    bool level; //!< flat, and in the plane of x and y
+    bool looks_up; //!< its elevations are from 0 on by default
+    bool level;    //!< flat, and in the plane of x and y
     std::array<point, 3> axes;
 
     //! Degrees. A line has only the elevation that it assumes, unless it is a mast.
@@ -63,8 +66,8 @@ struct SVRDOA_API array_frame {
     float v_at_centre = 0, v_by_u = 0; //!< where a line meets its assumed elevation
 
 private:
-    void find_axes(const std::vector<point>& centred, bool& looks_up);
-    void set_view(const field_of_view& view, bool looks_up);
+    void find_axes(const std::vector<point>& centred);
+    void set_angles(const field_of_view& view);
     interval extent_along(const point& axis) const;
 };
 

@@ -33,6 +33,12 @@ struct learned_response {
     double error = 0; //!< RMS, of each element's modelled response, in radians
 };
 
+//! Two angles for each source need two dimensions of noise, and one angle needs one.
+inline int most_sources(int elements, const array_frame& frame)
+{
+    return std::max(elements - frame.unknowns(), 1);
+}
+
 //! What an array receives without the signal: its noise and its steady spurs.
 struct background {
     std::vector<cfloat> covariance; //!< N x N, or empty for white noise
@@ -84,6 +90,7 @@ public:
     double aperture() const { return d_aperture; } //!< the longest baseline, metres
     double error_floor() const { return d_error_floor; }
     bool learned() const { return !d_responses.empty(); }
+    int most_sources() const { return kernel::most_sources(elements(), d_frame); }
     int harmonics() const { return d_harmonics; }
     int degrees() const { return d_degrees; }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <gnuradio/svrdoa/kernel/bin_background.h>
-#include <gnuradio/svrdoa/kernel/multiple_music.h>
 #include <gnuradio/svrdoa/kernel/record.h>
 #include <gnuradio/svrdoa/kernel/svr_cfa.h>
 #include <map>
@@ -96,7 +95,7 @@ private:
     std::vector<estimate> d_found;
     candidates d_candidates;
     std::optional<bin_background> d_background;
-    std::map<size_t, multiple_music> d_separators; //!< by the first of some bins
+    std::map<size_t, tuned_array> d_separators; //!< by the first of some bins
     std::string d_obstacle;
 };
 

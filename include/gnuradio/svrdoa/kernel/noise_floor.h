@@ -53,12 +53,13 @@ private:
 };
 
 /*!
- * \brief Whether the windows are short packets, stored end to end, each in white noise.
+ * \brief The share of independent samples in packets that are stored end to end; or 0 if
+ * the windows are one stream.
  *
- * Their frame's spectrum then tells of how they differ from each other, and not of noise.
+ * A frame's spectrum tells of how such packets differ from each other, and not of noise.
  * \param first the sample at which the first window begins
  */
-SVRDOA_API bool are_separate_packets(
+SVRDOA_API double independence_of_packets(
     const cfloat* const* channels, int size, size_t first, size_t end, size_t window);
 
 } // namespace gr::svrdoa::kernel

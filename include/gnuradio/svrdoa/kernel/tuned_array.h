@@ -9,6 +9,10 @@ namespace gr::svrdoa::kernel
 {
 
 struct beam_grid;
+struct horizon;
+
+//! No array may be wider.
+constexpr double most_wavelengths = 40;
 
 /*!
  * \brief What the estimators need of an array at one frequency. Cheap to copy.
@@ -24,8 +28,15 @@ public:
     int elements() const { return d_response.elements; }
     const manifold& response() const { return d_response; }
     const beam_grid& beams() const { return *d_beams; }
+    //! Made when it is first needed.
+    const horizon& ground() const;
     const reporting& reports() const { return d_reports; }
     double background_snapshots() const { return d_background_snapshots; }
+
+    int most_sources() const
+    {
+        return kernel::most_sources(elements(), d_response.frame);
+    }
 
     /*!
      * \brief The share of the power that noise alone puts in the best beam.
@@ -35,11 +46,17 @@ public:
     float detection_threshold(double snapshots, double rate) const;
 
 private:
+    struct deferred_horizon;
+
     manifold d_response;
     std::shared_ptr<const beam_grid> d_beams;
+    std::shared_ptr<deferred_horizon> d_ground;
     reporting d_reports;
     double d_background_snapshots;
 };
+
+//! Throws unless the array can fill \p room places with \p sources, where 0 counts them.
+SVRDOA_API void require_sources(int sources, int room, const tuned_array& array);
 
 //! A window's length, with the detection thresholds that follow from it.
 struct SVRDOA_API window {

@@ -7,6 +7,14 @@ from typing import Any
 import numpy as np
 
 
+def source_counts(sources: int | None, native_array: Any) -> tuple[int, int]:
+    """As the kernels take them: the sources, or 0 to count them, and the places to fill."""
+    most = native_array.most_sources()
+    if sources is not None and not 1 <= sources <= most:
+        raise ValueError(f"this array finds 1 to {most} sources, not {sources}")
+    return (0, most) if sources is None else (sources, sources)
+
+
 class _Field:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name

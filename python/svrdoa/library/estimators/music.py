@@ -1,6 +1,5 @@
 """MUSIC and its relatives on NumPy arrays."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from ..angles import unit_vectors
 from ..arrays.array import Array
 from ..kernels import kernel
 from ..models.model import Model, tuned_array
-from .estimates import Estimates
+from .estimates import Estimates, source_counts
 
 
 class Music:
@@ -40,18 +39,11 @@ class Music:
 
         Without `sources` they are counted, and `found.valid.sum(-1)` is their number. There is
         then room for the most that N elements can find: N - 2, or N - 1 where there is only one
-        angle to find. Unused places are NaN. Coherent sources,
-        such as a signal and its echo, count as one.
+        angle to find. Unused places are NaN. MUSIC's peaks are refined together, by weighted
+        subspace fitting. A signal and its echo count as one; with `sources=2` each gets a place.
         """
-        most = self._multiple.most_sources()
-        if sources is not None and not 1 <= sources <= most:
-            raise ValueError(f"this array finds 1 to {most} sources, not {sources}")
-        counts = (0, most) if sources is None else (sources, sources)
-        return Estimates(self._multiple.estimate_all(self._tuned, covariances, snapshots, *counts))
-
-    @cached_property
-    def _multiple(self) -> Any:
-        return kernel.multiple_music(self._tuned)
+        counts = source_counts(sources, self._tuned)
+        return Estimates(kernel.estimate_all(None, self._tuned, covariances, snapshots, *counts))
 
     def spectrum(
         self,

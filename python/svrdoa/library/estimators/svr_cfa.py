@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from ..kernels import kernel
 from ..models.model import Model, require_model, tuned_array
-from .estimates import Estimates
+from .estimates import Estimates, source_counts
 
 
 class SvrCfa:
@@ -29,6 +29,15 @@ class SvrCfa:
     def estimate(self, covariances: ArrayLike, snapshots: float) -> Estimates:
         """One direction per matrix of (..., N, N), each from `snapshots` independent samples."""
         return Estimates(self._native.from_matrices(self._tuned, covariances, snapshots))
+
+    def estimate_all(
+        self, covariances: ArrayLike, snapshots: float, sources: int | None = None
+    ) -> Estimates:
+        """Several sources per matrix, as `Music.estimate_all` gives them."""
+        counts = source_counts(sources, self._tuned)
+        return Estimates(
+            kernel.estimate_all(self._native, self._tuned, covariances, snapshots, *counts)
+        )
 
     def features(self, covariances: ArrayLike, snapshots: float) -> np.ndarray:
         """The first half of `estimate`: (..., N, N) -> (..., model.feature_size).

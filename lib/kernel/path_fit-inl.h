@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Fits several plane waves at once to a few vectors.
+#if defined(SVRDOA_PATH_FIT_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SVRDOA_PATH_FIT_INL_H
+#undef SVRDOA_PATH_FIT_INL_H
+#else
+#define SVRDOA_PATH_FIT_INL_H
+#endif
+
+#include "search-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::svrdoa::kernel::HWY_NAMESPACE
+{
+
+//! A plane wave's direction, and what the last fit made of it.
+struct path {
+    cosines direction;
+    //! Its covariance, for a variance of 1 in each real dimension of the vectors.
+    symmetric spread;
+};
+
+/*!
+ * \brief Minimises the power that the paths' responses leave of some vectors.
+ *
+ * For weighted eigenvectors this is weighted subspace fitting (Viberg and Ottersten,
+ * 1991), which reaches the Cramer-Rao bound. For one vector it is maximum likelihood for
+ * coherent paths. The steps are Gauss-Newton, with the amplitudes eliminated (Kaufman,
+ * 1975).
+ */
+class path_fit
+{
+public:
+    //! In vectors, for up to \p most paths and as many vectors.
+    static size_t memory_for(int elements, int most, size_t beams)
+    {
+        return 8 * most * (elements + most) + 2 * beams;
+    }
+
+    //! \param alive 1 or 0 for each element, or null if all are
+    path_fit(const manifold& array,
+             const beam_grid& grid,
+             const real* alive,
+             const complex* vectors,
+             int rank,
+             int most,
+             real* memory)
+        : d_array(array), d_grid(grid), d_alive(alive), d_vectors(vectors),
+          d_elements(array.elements), d_rank(rank), d_most(most),
+          d_unknowns(array.frame.unknowns()), d_basis(reinterpret_cast<complex*>(memory)),
+          d_tangents(d_basis + most * d_elements),
+          d_rest(d_tangents + 2 * most * d_elements),
+          d_unmixing(d_rest + most * d_elements), d_amplitudes(d_unmixing + most * most),
+          d_normal(reinterpret_cast<real*>(d_amplitudes + most * most)),
+          d_scores(d_normal + 4 * most * most)
+    {
+    }
+
+    //! The beam that explains the most beside \p count paths, as in RAP-MUSIC (Mosher and
+    //! Leahy, 1999).
+    cosines next_path(const path* paths, int count)
+    {
+        const size_t beams = d_grid.size();
+        real *gained = d_scores, *left = gained + beams;
+        project<false>(paths, count);
+        std::fill_n(gained, beams, zero());
+        std::fill_n(left, beams, splat(1.01f));
+        for (int k = 0; k < d_rank; ++k)
+            for_each_beam(
+                d_grid, rest(k), d_elements, [&](size_t beam, complex value) HWY_ATTR {
+                    gained[beam] = gained[beam] + norm(value);
+                });
+        for (int k = 0; k < count; ++k)
+            for_each_beam(
+                d_grid, basis(k), d_elements, [&](size_t beam, complex value) HWY_ATTR {
+                    left[beam] = left[beam] - norm(value);
+                });
+        leader best = {splat(-1.0f), zero()};
+        for (size_t beam = 0; beam < beams; ++beam)
+            challenge(best, gained[beam] / left[beam], splat(float(beam)));
+        return beam_direction(d_grid, best.index);
+    }
+
+    /*!
+     * \brief Moves the paths in the lanes that are \p moving, and returns the power left.
+     * \param settled stop once a step would gain less than this share of that power
+     */
+    real refine(path* paths, int count, mask moving, float settled, int most_steps = 20)
+    {
+        path trial[max_elements];
+        step steps[max_elements];
+        std::copy_n(paths, count, trial);
+        real least = splat(INFINITY), damping = splat(1.0f);
+        for (int round = 0;; ++round) {
+            const real left = project<true>(trial, count);
+            const mask better =
+                hn::Not(left > hn::MulAdd(least, splat(1.0001f), splat(1e-12f)));
+            solve(trial, count, better, steps);
+            for (int k = 0; k < count; ++k)
+                paths[k] = choose_all(better, trial[k], paths[k]);
+            least = choose(better, left, least);
+            damping = choose(better, damping, 0.3f * damping);
+            const real gain = take_steps(paths, count, steps, damping, trial);
+            moving =
+                hn::And(moving, gain > hn::MulAdd(least, splat(settled), splat(1e-10f)));
+            moving = hn::And(moving, hn::FirstN(d, round < most_steps ? lanes : 0));
+            if (!any(moving) && !any(hn::Not(better)))
+                return least;
+            if (!any(moving))
+                return project<false>(paths, count), least;
+            for (int k = 0; k < count; ++k)
+                trial[k].direction =
+                    choose(moving, trial[k].direction, paths[k].direction);
+        }
+    }
+
+    // What follows is of the paths that were refined last, with responses of length 1.
+
+    complex amplitude(int path, int vector) const
+    {
+        return d_amplitudes[path * d_most + vector];
+    }
+    //! What the paths leave of a vector.
+    complex* rest(int vector) const { return d_rest + vector * d_elements; }
+
+    //! The share of a path's response that the others cannot make.
+    real own_share(int path, int count) const
+    {
+        return 1.0f / squared_length(d_unmixing + path * d_most + path, count - path);
+    }
+
+private:
+    struct step {
+        complex change;
+        symmetric curvature; //!< with the other paths free to follow
+    };
+
+    complex* basis(int path) const { return d_basis + path * d_elements; }
+    complex* tangent(int parameter) const { return d_tangents + parameter * d_elements; }
+
+    //! A path's response of length 1 and, if wanted, its derivatives on the same scale.
+    template <bool with_tangents>
+    HWY_INLINE void load_path(int k, const cosines& direction)
+    {
+        const int elements = d_elements;
+        complex* response = basis(k);
+        respond(d_array, direction, response);
+        if constexpr (with_tangents) {
+            d_around[k] = d_array.frame.shape == array_shape::line || d_unknowns == 2
+                              ? complex{splat(1.0f), zero()}
+                              : along_azimuth(d_array.frame, direction);
+            differentiate(
+                d_array, direction, response, d_around[k], tangent(d_unknowns * k));
+            if (d_unknowns == 2)
+                differentiate(d_array,
+                              direction,
+                              response,
+                              {zero(), splat(1.0f)},
+                              tangent(2 * k + 1));
+        }
+        for (int n = 0; d_alive && n < elements; ++n)
+            response[n] = d_alive[n] * response[n];
+        const real scale = inverse_root(squared_length(response, elements));
+        for (int n = 0; n < elements; ++n) {
+            response[n] = scale * response[n];
+            for (int p = 0; with_tangents && p < d_unknowns; ++p)
+                tangent(d_unknowns * k + p)[n] = (d_alive ? d_alive[n] * scale : scale) *
+                                                 tangent(d_unknowns * k + p)[n];
+        }
+    }
+
+    //! Gram-Schmidt on the responses, and the amplitudes. Returns the power that is left.
+    template <bool with_tangents>
+    real project(const path* paths, int count)
+    {
+        const int elements = d_elements, most = d_most;
+        for (int k = 0; k < count; ++k) {
+            load_path<with_tangents>(k, paths[k].direction);
+            for (int j = 0; j < k; ++j)
+                d_unmixing[j * most + k] = complex_zero();
+            for (int j = 0; j < k; ++j) {
+                const complex along = remove_along(basis(j), basis(k), elements);
+                for (int i = 0; i <= j; ++i)
+                    add_product(
+                        d_unmixing[i * most + k], d_unmixing[i * most + j], along);
+            }
+            const real scale = inverse_root(squared_length(basis(k), elements) + 1e-8f);
+            for (int n = 0; n < elements; ++n)
+                basis(k)[n] = scale * basis(k)[n];
+            for (int j = 0; j < k; ++j)
+                d_unmixing[j * most + k] = hn::Neg(scale) * d_unmixing[j * most + k];
+            d_unmixing[k * most + k] = {scale, zero()};
+        }
+        real left = zero();
+        std::copy_n(d_vectors, d_rank * elements, d_rest);
+        for (int i = 0; i < d_rank; ++i) {
+            for (int k = 0; k < count; ++k) {
+                const complex along = remove_along(basis(k), rest(i), elements);
+                d_amplitudes[k * most + i] = complex_zero();
+                for (int j = 0; j <= k; ++j)
+                    add_product(
+                        d_amplitudes[j * most + i], d_unmixing[j * most + k], along);
+            }
+            left = left + squared_length(rest(i), elements);
+        }
+        return left;
+    }
+
+    //! The normal equations give each path its spread, and in the lanes \p wanted its
+    //! step.
+    void solve(path* paths, int count, mask wanted, step* steps)
+    {
+        const int elements = d_elements, unknowns = d_unknowns, size = unknowns * count;
+        real slope[2 * max_elements];
+        for (int p = 0; p < size; ++p) {
+            const complex* own = d_amplitudes + p / unknowns * d_most;
+            for (int k = 0; k < count; ++k)
+                remove_along(basis(k), tangent(p), elements);
+            slope[p] = zero();
+            for (int i = 0; i < d_rank; ++i)
+                slope[p] =
+                    slope[p] + dot(inner_product(rest(i), tangent(p), elements), own[i]);
+            for (int q = 0; q <= p; ++q)
+                d_normal[p * size + q] = d_normal[q * size + p] =
+                    dot(inner_product(tangent(q), tangent(p), elements),
+                        inner_product(own, d_amplitudes + q / unknowns * d_most, d_rank));
+            d_normal[p * size + p] = 1.0001f * d_normal[p * size + p] + 1e-10f;
+        }
+        invert(d_normal, size);
+        for (int k = 0; k < count; ++k) {
+            const real* row = d_normal + unknowns * k * size;
+            real change[2] = {zero(), zero()};
+            for (int p = 0; p < unknowns; ++p)
+                for (int q = 0; q < size; ++q)
+                    change[p] = hn::MulAdd(row[p * size + q], slope[q], change[p]);
+            step own;
+            if (unknowns == 2) {
+                paths[k].spread = {row[2 * k], row[2 * k + 1], row[size + 2 * k + 1]};
+                own.change = {change[0], change[1]};
+            } else {
+                const real variance = row[k] * norm(d_around[k]);
+                paths[k].spread = {variance, zero(), variance};
+                own.change = change[0] * d_around[k];
+            }
+            const real size_of_spread = paths[k].spread.uu + paths[k].spread.vv + tiny;
+            own.curvature = (1.0f / size_of_spread) *
+                            inverse((1.0f / size_of_spread) * paths[k].spread);
+            steps[k] = choose_all(wanted, own, steps[k]);
+        }
+    }
+
+    //! Keeps the steps short and in view. Returns about how much power they would
+    //! explain.
+    real take_steps(
+        const path* paths, int count, const step* steps, real damping, path* ends) const
+    {
+        // Between two close sources a longer step would skip one. Radians of RMS phase.
+        constexpr float longest = 0.4f;
+        const array_frame& frame = d_array.frame;
+        real gain = zero();
+        for (int k = 0; k < count; ++k) {
+            const cosines& from = paths[k].direction;
+            const symmetric& curvature = steps[k].curvature;
+            const real distance =
+                phase_distance(d_grid, after_step(frame, from, steps[k].change), from);
+            const complex change =
+                (damping * at_most(longest * inverse_root(distance), 1.0f)) *
+                steps[k].change;
+            const symmetric shape =
+                (1.0f / (curvature.uu + curvature.vv + tiny)) * curvature;
+            ends[k].direction = newton_step(frame, from, {shape * change, zero()}, shape);
+            gain = gain +
+                   quadratic(curvature, as_step(frame, from, ends[k].direction - from));
+        }
+        return gain;
+    }
+
+    const manifold& d_array;
+    const beam_grid& d_grid;
+    const real* const d_alive;
+    const complex* const d_vectors;
+    const int d_elements, d_rank, d_most, d_unknowns;
+    complex *const d_basis, *const d_tangents, *const d_rest;
+    complex* const d_unmixing; //!< the inverse of Gram-Schmidt's triangle
+    complex* const d_amplitudes;
+    real *const d_normal, *const d_scores;
+    complex d_around[max_elements]; //!< the way of each path's first parameter
+};
+
+} // namespace gr::svrdoa::kernel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
