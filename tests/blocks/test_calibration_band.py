@@ -65,7 +65,7 @@ def test_a_tone_holds_only_where_it_was_made_even_with_its_image(rng):
     for each in samples, samples + 0.01 * samples.conj():
         found = svrdoa.Calibration.measure(each, CENTRE, RATE)
         assert found.holds_at(CENTRE + 900)
-        assert not (found.holds_at(CENTRE + 5e3) or found.holds_at(CENTRE - 5e3))
+        assert not any(found.holds_at(CENTRE + step) for step in (-5e3, 5e3))
 
 
 def test_a_slip_of_whole_samples_is_not_taken_for_a_cable(rng):

@@ -97,7 +97,7 @@ def geometry(*points):
         ({}, [{"core:sample_start": 5}, {"core:sample_start": 1}], "order"),
         ({}, [{"core:datetime": "yesterday"}], "core:datetime"),
         ({}, geometry([0, 0, 0], [1, 0, 0]), "3 channels, but positions for 2"),
-        ({}, geometry([0, 0, 0], [1, 0, 0], [0, 1, 0.5]), "not flat"),
+        ({"svrdoa:azimuth_range": [0, None]}, [], "svrdoa:azimuth_range"),
         ({}, geometry([0, 0, 0], [1, 0, 0], "x"), "element_geometry"),
     ],
 )

@@ -40,7 +40,7 @@ def test_a_table_as_people_save_it_gives_the_same_array(tmp_path, text):
         (b"x,y\n#REF!,0\n", "line 2: x is '#REF!'"),
         (b"x,y,X\n1,2,3\n", "both mean x"),
         (b"x;y\n1,234;0\n0.5;1\n", "both commas and points"),
-        (b"x,y\n", "3 to 64"),
+        (b"x,y\n", "2 to 64"),
         ("x,y\n1,2\n".encode("utf-16"), "UTF-8"),
     ],
 )

@@ -25,7 +25,7 @@ YEAR_2000_NS = 946_684_800 * 10**9
 class recording_sink(sync_block):
     """Writes N complex streams as one SigMF recording, which must not exist yet.
 
-    array: an Array, whose geometry is saved, or the number of channels.
+    array: an Array, whose geometry and field of view are saved, or the number of channels.
     sample_rate, frequency: as for `channel_selector`, they win over the tags of the stream.
     heading: of +x, in degrees from north. place: latitude and longitude.
     poses: in their place, those of the recording that is being copied.
@@ -46,13 +46,11 @@ class recording_sink(sync_block):
         place: tuple[float, float] | None = None,
         poses: Poses | None = None,
     ) -> None:
-        channels, positions = (
-            (len(array), array.positions) if isinstance(array, Array) else (array, None)
-        )
+        channels = len(array) if isinstance(array, Array) else array
         super().__init__("recording_sink", [np.complex64] * channels, None)
-        self.writer = SigmfWriter(path, channels, sample_rate, positions, datatype)
+        self.writer = SigmfWriter(path, channels, sample_rate, datatype=datatype)
         if isinstance(array, Array):
-            self.writer.set_waves(array.wave_speed)
+            self.writer.set_array(array)
         self.error: Exception | None = None
         self._capture = Capture(frequency, heading=heading, place=place)
         self._capture_start: int | None = None

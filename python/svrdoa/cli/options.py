@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import click
 
 from ..library.files import atomic_write
-from .values import Finite, Hertz, Place, Positive
+from .values import Angles, Finite, Hertz, Place, Positive
 
 RECORDING_SUFFIXES = (".sigmf", ".sigmf-meta", ".sigmf-data", ".sigmf-collection", ".iqf", ".wav")
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -35,20 +35,46 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
-def array_option(default: str | None = None) -> Decorator:
-    return click.option(
-        "--array",
-        default=default,
-        metavar="ARRAY",
-        help="uca:N:RADIUS, kraken:RADIUS, or a CSV file with the columns x,y."
-        + ("" if default else "  [default: the recording's own geometry]"),
+def array_options(default: str | None = None) -> Decorator:
+    """The array and its field of view."""
+    return together(
+        click.option(
+            "--array",
+            default=default,
+            metavar="ARRAY",
+            help="uca:N:RADIUS, ula:N:SPACING, ura:ROWS:COLUMNS:SPACING, kraken:RADIUS, "
+            "kerberos:RADIUS, or a CSV file with the columns x,y and optionally z."
+            + ("" if default else "  [default: the recording's own geometry]"),
+        ),
+        click.option(
+            "--azimuth-range",
+            type=Angles(),
+            help="Where sources can be, counter-clockwise from A to B.  [default: all round]",
+        ),
+        click.option(
+            "--elevation-range",
+            type=Angles(),
+            help="Likewise; 0,0 is on the ground.  [default: 0,90 if level, or else -90,90]",
+        ),
+        click.option(
+            "--allow-ambiguous", is_flag=True, help="Run even if two directions look alike."
+        ),
     )
+
+
+def pop_array(given: dict[str, Any]) -> Any:
+    """Take `array_options` and any --wave-speed out of a command's arguments, as an Array."""
+    from ..formats.geometry import parse_array
+    from ..library.arrays.array import SPEED_OF_LIGHT
+
+    array = parse_array(given.pop("array"), given.pop("wave_speed", None) or SPEED_OF_LIGHT)
+    return array.viewing(**take(given, *array.view))
 
 
 inputs_argument = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 
 recording_options = together(
-    array_option(),
+    array_options(),
     click.option(
         "--frequency",
         type=Hertz(),

@@ -44,6 +44,16 @@ class Positive(Finite):
         return number
 
 
+class Angles(click.ParamType):
+    name = "A,B"
+
+    def convert(self, value: Any, param: Any, context: Any) -> tuple[float, ...]:
+        parts = value.replace("\N{MINUS SIGN}", "-").split(",")
+        if len(parts) != 2:
+            self.fail(f"{value!r} is not two angles in degrees, such as -60,60", param, context)
+        return tuple(Finite().convert(part, param, context) for part in parts)
+
+
 class Place(click.ParamType):
     def __init__(self, altitude: bool = False) -> None:
         self.name, self._most = ("LAT,LON[,ALT]", 3) if altitude else ("LAT,LON", 2)

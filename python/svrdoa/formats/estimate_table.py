@@ -60,14 +60,21 @@ def write_rows(file: BinaryIO, columns: Mapping[str, np.ndarray], decimals: list
 
 
 class EstimateTable:
-    """Writes a row per record: the common fields, the pose where it is known, and `extra`."""
+    """Writes a row per record: the common fields, the pose where it is known, and `extra`.
 
-    def __init__(self, file: BinaryIO, poses: Poses, extra: Sequence[str] = ()) -> None:
+    mirror: the array has a second answer, whose columns come last.
+    """
+
+    def __init__(
+        self, file: BinaryIO, poses: Poses, extra: Sequence[str] = (), mirror: bool = False
+    ) -> None:
         self.rows = self.valid_rows = 0
         self._file, self._poses, known = file, poses, poses.known
-        self._fields = [*COMMON_FIELDS, *["bearing_deg"] * int(known.heading_deg), *extra]
+        bearing = ["bearing_deg"] * int(known.heading_deg)
+        mirrored = [f"mirror_{name}" for name in ("azimuth_deg", "elevation_deg", *bearing)]
+        first, last = [*COMMON_FIELDS, *bearing], [*extra, *mirrored * mirror]
         self._place = ["lat", "lon"] * int(known.lat)
-        self._names = [name for name in self._fields if name not in extra] + self._place + [*extra]
+        self._fields, self._names = first + last, first + self._place + last
         self._has_pose = known.heading_deg or known.lat
 
     def write(self, records: np.ndarray) -> None:
@@ -80,8 +87,9 @@ class EstimateTable:
             records = records.copy()
             records["heading"] = np.where(own, records["heading"], pose.heading_deg)
         columns |= record_columns(records, self._fields)
-        for name in columns.keys() & {"azimuth_deg", "bearing_deg"}:
-            columns[name][columns[name] >= 359.9995] = 0  # or it would be written as 360
+        for name in columns:
+            if name.endswith(("azimuth_deg", "bearing_deg")):
+                columns[name][columns[name] >= 359.9995] = 0  # or it would be written as 360
 
         if not self.rows:
             self._file.write(format_header(self._names))

@@ -18,6 +18,11 @@ MAX_CHANNELS = 64  # as many as an array may have elements
 Fill = Callable[[list[np.ndarray], int], None]
 
 
+def without_common_height(points: np.ndarray) -> np.ndarray:
+    """(N, 3) points as (N, 2), if all have the same z."""
+    return points[:, :2] if np.all(points[:, 2] == points[:1, 2]) else points
+
+
 class StoredChannels(Protocol):
     """Some of a segment's channels, in one file."""
 
@@ -117,8 +122,9 @@ class Label:
 class Recording:
     """What is not known is None.
 
-    positions: (N, 2) in metres. sample_rate: hertz. channel_index: of its first channel in the
-    array. track: rows of seconds from the start, latitude, longitude and heading.
+    points: the elements', (N, 3) in metres. sample_rate: hertz. channel_index: of its first channel
+    in the array. track: rows of seconds from the start, latitude, longitude and heading.
+    view: the array's azimuth_range and elevation_range, if it states them.
     stated_pose: what the user says in place of the track's and the segments' values.
     is_real: the samples are the analytic signal of real ones at twice the rate. The band then runs
     from 0 Hz up, and its centre has no DC spike.
@@ -128,7 +134,7 @@ class Recording:
     channels: int
     segments: list[Segment]
     sample_rate: float | None = None
-    positions: np.ndarray | None = None
+    points: np.ndarray | None = None
     labels: list[Label] = field(default_factory=list)
     channel_index: int | None = None
     track: np.ndarray | None = None
@@ -137,6 +143,12 @@ class Recording:
     is_raw: bool = False  # nothing in the files says what they hold
     is_real: bool = False
     wave_speed: float | None = None  # metres per second
+    view: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def positions(self) -> np.ndarray | None:
+        """(N, 2) in metres if the elements are at one height, or else (N, 3)."""
+        return None if self.points is None else without_common_height(self.points)
 
     @property
     def count(self) -> int:

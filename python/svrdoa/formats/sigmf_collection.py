@@ -133,15 +133,11 @@ def merge(name: str, members: list[Recording], collection: Fields) -> Recording:
         )
 
     channels = sum(member.channels for member in members)
-    positions = None
-    if all(member.positions is not None for member in members):
-        positions = np.vstack([member.positions for member in members])  # type: ignore[misc]
-    elif (points := sigmf.positions(collection)) is not None:
-        if len(points) != channels:
-            raise ValueError(
-                f"it has {channels} channels, but positions for {len(points)} elements"
-            )
-        positions = sigmf.flattened(points)
+    points: np.ndarray | None
+    if all(member.points is not None for member in members):
+        points = np.vstack([member.points for member in members])  # type: ignore[misc]
+    elif (points := sigmf.positions(collection)) is not None and len(points) != channels:
+        raise ValueError(f"it has {channels} channels, but positions for {len(points)} elements")
     labels = next((member.labels for member in members if member.labels), [])
     track = sigmf.track(collection)
     return replace(
@@ -149,7 +145,7 @@ def merge(name: str, members: list[Recording], collection: Fields) -> Recording:
         name=name,
         channels=channels,
         segments=segments,
-        positions=positions,
+        points=points,
         labels=labels,
         track=first.track if track is None else track,
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from .recording import Label
 
 MAX_METADATA_BYTES = 256_000_000
+RANGES = ("azimuth_range", "elevation_range")
 Fields = dict[str, Any]
 
 
@@ -120,27 +120,27 @@ def positions(fields: Fields) -> np.ndarray | None:
     return np.pad(table, ((0, 0), (0, 3 - table.shape[1])))
 
 
-def flattened(points: np.ndarray) -> np.ndarray:
-    """(elements, 2), for points at one height."""
-    width, depth, height = np.ptp(points, axis=0)
-    if height > 0.02 * math.hypot(width, depth):
-        raise ValueError(
-            f"the array is not flat: its elements' heights differ by {height:.3g} m, and "
-            "gr-svrdoa needs them in the x-y plane"
-        )
-    return points[:, :2]
+def view(header: Fields) -> dict[str, tuple[float, float]]:
+    """The field of view, as `Array` takes it. The azimuths are ours: counter-clockwise."""
+    ranges = {}
+    for name in RANGES:
+        if (given := header.get(key := f"svrdoa:{name}")) is not None:
+            if not isinstance(given, list) or len(given) != 2 or None in given:
+                raise ValueError(f"{key} must be two angles in degrees, not {given!r:.40}")
+            first, last = (float(number({key: angle}, key) or 0) for angle in given)
+            ranges[name] = first, last
+    return ranges
 
 
 def label(fields: Fields, bearing_key: str, sample: int, count: int) -> Label | None:
-    """SigMF's azimuth runs clockwise, and a flat array cannot tell above from below."""
+    """SigMF's azimuth runs clockwise. Its elevation is up from the horizon, as ours is."""
     bearing = section(fields, bearing_key)
     azimuth, elevation = number(bearing, "azimuth"), number(bearing, "elevation")
     if azimuth is None:
         azimuth = number(fields, "spatial:signal_azimuth")
     if azimuth is None:
         return None
-    size = None if elevation is None else abs(elevation)
-    return Label(sample, count, -azimuth % 360, size, str(fields.get("core:label", "")))
+    return Label(sample, count, -azimuth % 360, elevation, str(fields.get("core:label", "")))
 
 
 def annotation(known: Label) -> Fields:

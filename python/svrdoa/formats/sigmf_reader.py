@@ -93,6 +93,7 @@ def describe(name: str, document: Fields, path: Path, offset: int, size: int) ->
         recording,
         is_real=from_zero and header.get("svrdoa:from_real") is True,
         wave_speed=sigmf.positive(header, "svrdoa:wave_speed"),
+        view=sigmf.view(header),
     )
 
 
@@ -159,7 +160,7 @@ def _geometry(header: Fields, captures: list[Fields], channels: int) -> np.ndarr
         points = points[first : first + channels]
     if len(points) != channels:
         raise ValueError(f"it has {channels} channels, but positions for {len(points)} elements")
-    return sigmf.flattened(points)
+    return points
 
 
 def _labels(

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import __version__
-from ..library.arrays.array import SPEED_OF_LIGHT
+from ..library.arrays.array import SPEED_OF_LIGHT, Array
 from ..library.files import atomic_write
 from .datatype import Datatype
 from .recording import Label
-from .sigmf_fields import annotation
+from .sigmf_fields import RANGES, annotation
 from .sigmf_reader import sigmf_paths
 
 
@@ -32,7 +32,7 @@ class SigmfWriter:
     """A new recording. It never replaces one, and is readable whenever it stops.
 
     The metadata is replaced whole, before the samples that it describes are written. The files
-    appear with the first capture. positions: (N, 2) in metres. sample_rate: hertz.
+    appear with the first capture. positions: (N, 2) or (N, 3) in metres. sample_rate: hertz.
     """
 
     def __init__(
@@ -73,6 +73,12 @@ class SigmfWriter:
         if not self.meta_path.parent.is_dir():
             raise FileNotFoundError(f"there is no folder {self.meta_path.parent}")
 
+    def set_array(self, array: Array) -> None:
+        """Its positions, wave speed and field of view. Ambiguity is for each reader to allow."""
+        self._positions = array.positions
+        self.set_waves(array.wave_speed)
+        self._header |= {f"svrdoa:{name}": array.view[name] for name in RANGES if array.view[name]}
+
     def set_waves(self, speed: float, from_real: bool = False) -> None:
         """speed: metres per second. from_real: as `Recording.is_real`."""
         if speed != SPEED_OF_LIGHT:
@@ -111,7 +117,7 @@ class SigmfWriter:
         if capture.place is not None:
             fields["core:geolocation"] = {"type": "Point", "coordinates": list(capture.place[::-1])}
         if self._positions is not None:
-            points = [{"point": [x, y, 0.0]} for x, y in self._positions.tolist()]
+            points = [{"point": [*point, 0.0][:3]} for point in self._positions.tolist()]
             fields["spatial:element_geometry"] = points
         self._captures.append({key: value for key, value in fields.items() if value is not None})
         self._write_metadata()

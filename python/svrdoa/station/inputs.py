@@ -8,23 +8,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..blocks.recording_source import recording_source
 from ..formats.geometry import parse_array
 from ..formats.opening import open_recording
 from ..formats.plausibility import wrong_datatype
 from ..formats.recording import Recording
 from ..formats.wav import WavPart
-from ..library.arrays.array import SPEED_OF_LIGHT, Array
+from ..library.arrays.array import SPEED_OF_LIGHT, Array, Range
 from ..library.models.model import Model
 from ..library.poses import Pose, Poses
+from .layout import agreed_layout, labels_as_seen, recorded_array, refuse_sound_as_light
 from .settings import Settings
 
 #: Of its frequency: the width of a channel in real samples, over which one wavelength will do.
 USUAL_WIDTH = 0.1
-#: An array that is fewer wavelengths of light across is taken to be of microphones.
-LEAST_RADIO_APERTURE = 0.05
 
 
 @dataclass(frozen=True)
@@ -59,6 +56,11 @@ class Input:
         if layout is None:
             raise ValueError(f"{self.name} does not say where its elements are: give --array")
         return layout
+
+    @property
+    def has_mirror(self) -> bool:
+        layout = self.layout
+        return (layout.array if isinstance(layout, Model) else layout).has_mirror
 
     @property
     def stored(self) -> Recording:
@@ -151,18 +153,26 @@ def open_input(
     place: tuple[float, float] | None = None,
     gain: str | None = None,
     channels: int | None = None,
+    azimuth_range: Range | None = None,
+    elevation_range: Range | None = None,
+    allow_ambiguous: bool = False,
 ) -> Input:
     """A recording in any form, or a radio's address; the rest are the command's options."""
     names = [str(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     loaded = Model.load(model) if model else None
     speed = wave_speed or (loaded.array.wave_speed if loaded else SPEED_OF_LIGHT)
     typed = parse_array(array, speed) if array else None
+    view = {
+        "azimuth_range": azimuth_range,
+        "elevation_range": elevation_range,
+        "allow_ambiguous": allow_ambiguous,
+    }
     if "://" in names[0]:
         from .radios import open_radio
 
         if len(names) > 1:
             raise ValueError("give one radio")
-        layout = _checked_array(names[0], typed, loaded, None)
+        layout, loaded = agreed_layout(names[0], typed, loaded, None, view)
         count = layout.elements if layout else channels
         radio, frequency, rate = open_radio(names[0], count, frequency, rate, gain, duration)
         count = radio.output_signature().max_streams()
@@ -199,12 +209,13 @@ def open_input(
             "--channels of half as many"
         )
     speed = wave_speed or recording.wave_speed or speed
-    positions = typed.positions if typed else recording.positions
-    typed = None if positions is None else Array(positions, speed)
-    layout = _checked_array(recording.name, typed, loaded, recording.channels)
+    layout = Array(typed.positions, speed) if typed else recorded_array(recording, speed)
+    layout, loaded = agreed_layout(recording.name, layout, loaded, recording.channels, view)
+    if layout:
+        recording = replace(recording, labels=labels_as_seen(recording.labels, layout))
     frequency = recording.segments[0].frequency or 0.0
     if layout and wave_speed is None and recording.is_real:
-        _refuse_sound_as_light(layout, frequency)
+        refuse_sound_as_light(layout, frequency)
     return Input(
         recording.name,
         recording.channels,
@@ -221,16 +232,6 @@ def open_input(
         doubts,
         asked_for,
     )
-
-
-def _refuse_sound_as_light(array: Array, frequency: float) -> None:
-    """No speed is assumed, since air's would give hydrophones a wrong direction."""
-    wavelengths = array.aperture * frequency / array.wave_speed
-    if array.wave_speed == SPEED_OF_LIGHT and wavelengths < LEAST_RADIO_APERTURE:
-        raise ValueError(
-            f"an array of {array.aperture:.3g} m is too small for radio waves at {frequency:g} Hz. "
-            "For sound, give --wave-speed: about 343 m/s in air, and 1480 in water"
-        )
 
 
 def _checked_datatype(recording: Recording, raw_datatype: str | None) -> tuple[str, ...]:
@@ -271,25 +272,3 @@ def _with_frequency(
             raise ValueError(f"{recording.name} {lack}: give --frequency")
         frequency = model.frequency if model and not known else known[0]
     return recording if frequency is None else recording.tuned_to(frequency)
-
-
-def _checked_array(
-    name: str, array: Array | None, model: Model | None, channels: int | None
-) -> Array | None:
-    for kind, own in (("array", array), ("model", model)):
-        if own is not None and channels not in (None, own.elements):
-            raise ValueError(
-                f"{name} has {channels} channels, but the {kind} has {own.elements} elements"
-            )
-    if model is None or array is None:
-        return model.array if model else array
-    known = [model.array, *([model.learned.wired] if model.learned else [])]
-    if not any(_alike(array, each) for each in known):
-        raise ValueError(f"the model is for another array: its elements are not where {name}'s are")
-    return array
-
-
-def _alike(first: Array, second: Array) -> bool:
-    return (first.elements, first.wave_speed) == (second.elements, second.wave_speed) and bool(
-        np.abs(first.centred_positions - second.centred_positions).max() <= 0.02 * first.aperture
-    )

@@ -15,7 +15,7 @@ ROWS = 12
 
 
 @click.command()
-@options.array_option("kraken:0.25")
+@options.array_options("kraken:0.25")
 @click.option("--frequency", type=values.Hertz(), default="433.92M")
 @click.option("--elevation", default=30.0, help="Of the source, in degrees.")
 @click.option("--snr", default=10.0, help="Per element, in dB.")
@@ -26,7 +26,6 @@ ROWS = 12
 @click.option("--window/--no-window", default=None, help="[default: with a display, and no file]")
 @options.output_option
 def demo(
-    array: str,
     frequency: float,
     elevation: float,
     snr: float,
@@ -34,17 +33,16 @@ def demo(
     plot: Path | None,
     window: bool | None,
     output: Path | None,
+    **given: Any,
 ) -> None:
     """Try SVR-CFA and MUSIC on a simulated source. It needs no radio.
 
     With a display it opens a window, with sliders for the source and for the array's faults.
     Without one it follows the source once round the array, prints a table and saves a plot.
     """
-    from ...formats.geometry import parse_array
-
     for path in (plot, output):
-        options.protect(path, [array])
-    scene = parse_array(array), frequency, elevation, snr, snapshots
+        options.protect(path, [given["array"]])
+    scene = options.pop_array(given), frequency, elevation, snr, snapshots
     if window or (window is None and options.has_display() and not (plot or output)):
         options.require_display("--window", "without it, the demo prints a table")
         from ...windows.playground import Playground

@@ -19,7 +19,8 @@ def estimate(method: str, output: Path | None, **given: Any) -> None:
 
     INPUT is a SigMF recording, collection or archive; .iqf frames; WAV; a raw file per channel;
     kraken://HOST[:PORT], heimdall://HOST[:PORT] or uhd://ARGS. Where a window holds no signal,
-    valid is 0 and the angles are empty.
+    valid is 0 and the angles are empty. A line or a panel that has no --azimuth-range cannot tell
+    front from back, and gives the other answer in the mirror columns.
     """
     from ...formats.estimate_table import EstimateTable
     from ...station.station import Station
@@ -31,7 +32,7 @@ def estimate(method: str, output: Path | None, **given: Any) -> None:
     station = Station(source, settings, notices=options.notices())
     station.find(method, receive=lambda records: table.write(records))
     with options.table_file(output, live=source.recording is None) as file:
-        table = EstimateTable(file, source.poses())
+        table = EstimateTable(file, source.poses(), mirror=source.has_mirror)
         finished = run(station, progress=output is not None or not sys.stdout.isatty())
         if finished and not table.rows:
             raise ValueError(

@@ -50,7 +50,8 @@ def scan(bins: int, snapshots: int, plot: Path | None, output: Path | None, **gi
 
     emitters = scanner.emitters()
     with options.table_file(output) as file:
-        EstimateTable(file, source.poses(), ["bandwidth_hz", "last_time_s", "hops"]).write(emitters)
+        extra = ["bandwidth_hz", "last_time_s", "hops"]
+        EstimateTable(file, source.poses(), extra, source.has_mirror).write(emitters)
     options.say(f"{len(emitters)} emitters")
     if plot and waterfall:
         from ...plots.figures import plot_scan

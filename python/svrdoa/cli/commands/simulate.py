@@ -26,7 +26,7 @@ def _per_source(name: str, default: Any, help: str, **more: Any) -> options.Deco
 @click.command()
 @click.argument("name", required=False)
 @click.option("-o", "--output", type=options.FILE, help="The same as NAME.")
-@options.array_option("kraken:0.2")
+@options.array_options("kraken:0.2")
 @click.option("--frequency", type=values.Hertz(), default="433.92M")
 @click.option(
     "--rate", type=values.Hertz(), help="The sample rate.  [default: 1M; a server's 2.4M]"
@@ -46,7 +46,6 @@ def _per_source(name: str, default: Any, help: str, **more: Any) -> options.Deco
 def simulate(
     name: str | None,
     output: Path | None,
-    array: str,
     frequency: float,
     rate: float | None,
     duration: float,
@@ -63,14 +62,13 @@ def simulate(
     If NAME is kraken://127.0.0.1 or heimdall://127.0.0.1, it stands in for that server instead.
     """
     from ...formats.datatype import Datatype
-    from ...formats.geometry import parse_array
     from ...formats.sigmf_writer import Capture, SigmfWriter
     from ...library.simulation.simulator import Simulator
 
     path = Path(name) if name else output
     if path is None or (name and output):
         raise click.UsageError("give the recording's name, once")
-    layout, stored = parse_array(array), Datatype.named(datatype)
+    layout, stored = options.pop_array(scene), Datatype.named(datatype)
     if layout.aperture * frequency / layout.wave_speed < 1e-4:
         raise ValueError(f"the array is a speck at {frequency:g} Hz: give hertz, as in 433.92M")
     serving = name is not None and "://" in name
@@ -101,7 +99,8 @@ def simulate(
     )
     gain = 1.0 if stored.component.kind == "f" else level
 
-    writer = SigmfWriter(path, layout.elements, rate, layout.positions, datatype, "Simulated")
+    writer = SigmfWriter(path, layout.elements, rate, None, datatype, "Simulated")
+    writer.set_array(layout)
     with closing(writer):
         writer.start_capture(Capture(frequency))
         for stop in stops:

@@ -62,7 +62,7 @@ def fit_channels(channels: np.ndarray) -> ChannelFit:
 
 
 def _slope(ratios: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
-    """Of one channel over channel 0 in each bin: the delay, its standard error, and the gain's tilt.
+    """From a channel over channel 0 in each bin: the delay, its standard error, the gain's tilt.
 
     All are in samples: the tilt is the slope of the gain's logarithm, over 2 pi.
     """
