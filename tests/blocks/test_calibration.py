@@ -67,6 +67,12 @@ def epoch(offset, name):
     return tag(offset, "phase_epoch", pmt.intern(name))
 
 
+def test_a_calibrator_that_waits_to_be_asked_gives_no_bearings(rng):
+    block = svrdoa.phase_calibrator(4, samples=4096, at_start=False)
+    assert np.isnan(azimuths(through_receiver(rng, 250, 16384), block, [tuned(0)])).all()
+    assert (block.status(), block.calibration) == ("not calibrated", None)
+
+
 def test_the_block_measures_corrects_and_saves(vector_target, rng, tmp_path):
     samples = np.hstack([through_receiver(rng), through_receiver(rng, 250, 16384)])
     block = svrdoa.phase_calibrator(4, save_as=tmp_path / "c.json")

@@ -5,6 +5,7 @@ import pytest
 import sigmf
 
 import reference
+from gnuradio import svrdoa
 from gnuradio.svrdoa.formats.recording import Label
 from gnuradio.svrdoa.formats.sigmf_reader import read_sigmf
 from gnuradio.svrdoa.formats.sigmf_writer import Capture, SigmfWriter
@@ -79,6 +80,24 @@ def test_a_recording_that_was_cut_short_ends_at_its_last_whole_sample(tmp_path):
     captures = [{"core:sample_start": 0}, {"core:sample_start": 100}]
     path = write(tmp_path, counting(0, 9).tobytes()[:-5], (), captures)
     np.testing.assert_array_equal(read_sigmf(path).read(), counting(0, 8).T)
+
+
+def test_a_recording_per_channel_keeps_each_elements_height(tmp_path):
+    points = np.array([(0, 0, 0), (0, 1, 0.5), (0, 0, 1)])
+    for number, point in enumerate(points):
+        writer = SigmfWriter(tmp_path / f"{number}", 1, 1e6, point[None])
+        writer.start_capture(Capture(1e8))
+        writer.write(np.ones((1, 8), np.complex64))
+        writer.close()
+    np.testing.assert_array_equal(svrdoa.open_recording(tmp_path).positions, points)
+
+
+@pytest.mark.parametrize(("array", "seen"), [("uca:3:0.3", 20), ("ura:3:1:0.3", -20)])
+def test_only_an_array_that_looks_upwards_folds_a_true_elevation(tmp_path, array, seen):
+    note = {"core:sample_start": 0, "spatial:signal_bearing": {"azimuth": 30, "elevation": -20}}
+    path = write(tmp_path, bytes(240), (), [{"core:frequency": 4e8}], [note])
+    assert read_sigmf(path).labels == [Label(0, 10, 330, -20)]
+    assert svrdoa.open_input(path, array).recording.labels == [Label(0, 10, 330, seen)]
 
 
 def geometry(*points):

@@ -22,6 +22,7 @@ POSITIONS = [(0.25, 0), (-0.1, 0.2), (-0.1, -0.2)]
         "# x y\n# measured by tape\n0.25 0\n-0.1   0.2\n-0.1 -0.2\n",
         "x,y\n[cm],[cm]\n25,0\n-10,20\n-10,-20\n",
         "name,x_cm,y\n,cm,m\na,25,0\nb,-10,0.2\nc,-10,-0.2\nTotal,5,0\n",
+        "x,y,z\n-,-,-\n0.25,0,\n-0.1,0.2,\n-0.1,-0.2,\n",
         "channel,x,y,z\n2,-0.1,-0.2,1\n0,0.25,0,1\n1,-0.1,0.2,1\n",
     ],
 )
@@ -40,6 +41,7 @@ def test_a_table_as_people_save_it_gives_the_same_array(tmp_path, text):
         (b"x,y\n#REF!,0\n", "line 2: x is '#REF!'"),
         (b"x,y,X\n1,2,3\n", "both mean x"),
         (b"x;y\n1,234;0\n0.5;1\n", "both commas and points"),
+        (b"x,y,z\n0,0,1\n1,0,\n", "row 2 has no z"),
         (b"x,y\n", "2 to 64"),
         ("x,y\n1,2\n".encode("utf-16"), "UTF-8"),
     ],
@@ -63,6 +65,20 @@ def test_rings_can_be_typed():
     assert parse_array("kraken:25cm") == svrdoa.Array.kraken(0.25)
     with pytest.raises(ValueError, match="uca:N:RADIUS"):
         parse_array("uca:0.5")
+
+
+@pytest.mark.parametrize(
+    ("text", "points"),
+    [
+        ("ula:2:30cm", [(0, -0.15, 0), (0, 0.15, 0)]),
+        ("ura:2:2:2", [(0, -1, -1), (0, 1, -1), (0, -1, 1), (0, 1, 1)]),
+        ("kerberos:1", [(1, 0, 0), (0, -1, 0), (-1, 0, 0), (0, 1, 0)]),
+    ],
+)
+def test_lines_panels_and_a_kerberos_can_be_typed(text, points):
+    array = parse_array(text, 343)
+    np.testing.assert_allclose(array.points, points, atol=1e-12)
+    assert array.wave_speed == 343
 
 
 @given(strategies.floats(), strategies.integers(0, 9))

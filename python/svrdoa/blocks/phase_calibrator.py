@@ -27,6 +27,7 @@ class phase_calibrator(native_blocks.channel_corrector):  # type: ignore[name-de
     save_as: a file for each new measurement.
     repeatable: the receiver's phases outlast a retune or a restart.
     splitter: without an azimuth, take even a signal that looks like a wave on `array`.
+    at_start: false to wait for `recalibrate()` or a message, if there is no calibration.
     """
 
     def __init__(
@@ -41,6 +42,7 @@ class phase_calibrator(native_blocks.channel_corrector):  # type: ignore[name-de
         save_as: str | os.PathLike[str] | None = None,
         repeatable: bool = False,
         splitter: bool = False,
+        at_start: bool = True,
     ) -> None:
         if samples < LEAST_SAMPLES:
             raise ValueError(f"a calibration needs at least {LEAST_SAMPLES} samples, not {samples}")
@@ -49,10 +51,10 @@ class phase_calibrator(native_blocks.channel_corrector):  # type: ignore[name-de
         # Apart from this object, since the C++ block keeps it, and must not keep this one.
         self._measurer = _Measurer(channels, array, azimuth, elevation, save_as, splitter)
         super().__init__(channels, samples, self._measurer, repeatable)
-        if calibration is None:
-            self.recalibrate()
-        else:
+        if calibration is not None:
             self.set_calibration(calibration)
+        elif at_start:
+            self.recalibrate()
 
     def set_calibration(self, calibration: Calibration | str | os.PathLike[str]) -> None:
         if not isinstance(calibration, Calibration):

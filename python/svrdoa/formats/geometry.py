@@ -61,12 +61,17 @@ def read_array(path: str, wave_speed: float = SPEED_OF_LIGHT) -> Array:
         [
             Column(("x", "x_position", "position_x", "pos_x"), LENGTHS),
             Column(("y", "y_position", "position_y", "pos_y"), LENGTHS),
-            Column(("z", "z_position", "position_z", "pos_z"), LENGTHS, required=False),
+            Column(
+                ("z", "z_position", "position_z", "pos_z"), LENGTHS, required=False, complete=False
+            ),
             *(Column((name,), required=False, complete=False, text=True) for name in CHANNEL_NAMES),
         ],
     )
-    points = np.column_stack([table["x"], table["y"], table.get("z", 0 * table["x"])])
+    unknown = np.isnan(heights := table.get("z", 0 * table["x"]))
+    points = np.column_stack([table["x"], table["y"], np.nan_to_num(heights)])
     try:
+        if unknown.any() and not unknown.all():
+            raise ValueError(f"row {np.argmax(unknown) + 1} has no z, and other rows have one")
         if numbered := [name for name in CHANNEL_NAMES if name in table]:
             points = points[_channel_order(numbered[0], table[numbered[0]])]
         return Array(without_common_height(points), wave_speed)

@@ -164,7 +164,7 @@ def _is_row_of_units(header: list[str], cells: list[str], columns: Sequence[Colu
         for column, (name, cell) in itertools.product(columns, zip(header, cells, strict=False))
         if column.scale_for(name) and not column.text
     ]
-    return any(_plain(cell) for _, _, cell in known) and all(
+    return any(cell.strip() for _, _, cell in known) and all(
         column.scale_for(_with_unit(name, cell)) for column, name, cell in known
     )
 

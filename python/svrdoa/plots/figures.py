@@ -101,9 +101,9 @@ def plot_scan(
         near = np.abs(megahertz * 1e6 - emitter["frequency"]) <= emitter["bandwidth"]
         if near.any() and emitter["found"]["has_azimuth"]:
             spot = emitter["frequency"] / 1e6, power[:, near].max() + 1.5
-            above.annotate(
-                f"{emitter['found']['azimuth']:.0f}\N{DEGREE SIGN}", spot, ha="center", size=8
-            )
+            answers = (emitter["found"][name] for name in ("azimuth", "mirror_azimuth"))
+            label = " or ".join(f"{a:.0f}\N{DEGREE SIGN}" for a in answers if np.isfinite(a))
+            above.annotate(label, spot, ha="center", size=8)
     above.set(ylabel="peak power per bin (dB)", ylim=(floor - 3, peak + 6))
     above.grid(alpha=0.3)
 

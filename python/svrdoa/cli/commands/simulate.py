@@ -33,7 +33,7 @@ def _per_source(name: str, default: Any, help: str, **more: Any) -> options.Deco
 )
 @click.option("--duration", type=values.Positive(), default=0.1, help="Seconds.")
 @_per_source("--azimuth", 60.0, "Degrees. Repeat it for more sources.")
-@_per_source("--elevation", 0.0, "Degrees.")
+@_per_source("--elevation", 0.0, "Degrees up from the horizon.")
 @_per_source("--snr --snr-db snr_db", 20.0, "Per element, in dB.")
 @_per_source("--signal", "noise", "What a source sends.", type=click.Choice(["noise", "tone"]))
 @click.option("--tone-offset", multiple=True, type=values.Hertz(positive=False), help="Of a tone.")
@@ -57,7 +57,8 @@ def simulate(
     """Write a simulated SigMF recording, NAME, with its true angles as annotations.
 
     Give each source option once for all the sources, or once for each. With --sweep there is one
-    source, which goes round from --azimuth at each --elevation, for --duration at every stop.
+    source, which goes round from --azimuth, or across the --azimuth-range, at each --elevation,
+    for --duration at every stop.
 
     If NAME is kraken://127.0.0.1 or heimdall://127.0.0.1, it stands in for that server instead.
     """
@@ -76,7 +77,7 @@ def simulate(
     faults = options.pop_faults(scene)
     stops: list[dict[str, Any]] = [{}]
     if sweep:
-        turns = [scene["azimuth"][0] + 360 * k / sweep for k in range(sweep)]
+        turns = _sweep_azimuths(layout, scene["azimuth"][0], sweep)
         stops = [{"azimuth": a, "elevation": e} for e in scene["elevation"] for a in turns]
     settings = {"sample_rate": rate, "tone_offset": tone_offset or None, "faults": faults}
     simulator = Simulator(layout, frequency, **scene | stops[0] | settings)
@@ -108,6 +109,14 @@ def simulate(
             for step in range(steps):
                 _write_labelled(writer, simulator, (count + step) // steps, gain)
     options.say(f"wrote {writer.meta_path}: {layout.elements} channels of {writer.count} samples")
+
+
+def _sweep_azimuths(array: Any, start: float, count: int) -> list[float]:
+    """Evenly round the circle from `start`, or else from edge to edge of the field of view."""
+    first, last = array.frame.azimuth
+    if last - first == 360:
+        return [start + 360 * k / count for k in range(count)]
+    return [first + (last - first) * k / max(count - 1, 1) for k in range(count)]
 
 
 def _serve(address: str, *arguments: Any) -> None:

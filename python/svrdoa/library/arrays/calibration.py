@@ -251,9 +251,10 @@ def _refuse_a_plane_wave(gains: np.ndarray, array: Array, frequency: float) -> N
         and abs(found.elevation) < 60
         and unequal > max(0.05, 5 * (1 - found.fit))
     ):
+        angle = "elevation" if array.frame.mast else "azimuth"
         raise ValueError(
-            f"the signal seems to come off the air, from near azimuth {found.azimuth:.0f}, and not "
-            "through a splitter: give its true --azimuth, or --splitter if it is on one"
+            f"the signal seems to come off the air, from near {angle} {getattr(found, angle):.0f}, "
+            "and not through a splitter: give its true --azimuth, or --splitter if it is on one"
         )
 
 
@@ -290,4 +291,4 @@ def _calibration_from(document: Document) -> Calibration:
     )
 
 
-_FILE = FileFormat("calibration", 1, _fields_of, _calibration_from)
+_FILE = FileFormat("calibration", 2, _fields_of, _calibration_from)
