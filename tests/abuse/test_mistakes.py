@@ -44,7 +44,7 @@ def folder(tmp_path_factory):
         ("estimate scene --model absent.json", "absent.json"),
         ("estimate scene --snapshots 99999999999999999999", "snapshots"),
         ("estimate scene -o absent/table.csv", "no folder"),
-        ("estimate scene --array uca:1000000000:0.2", "3 to 64"),
+        ("estimate scene --array uca:1000000000:0.2", "2 to 64"),
         ("scan scene --bins 1000", "power of two"),
         ("locate huge.csv", "limit"),
         ("locate scene.sigmf-data", "UTF-8"),

@@ -157,6 +157,13 @@ def test_the_demo_of_a_line_shows_the_answer_on_the_sources_side(run):
     assert np.abs(reference.wrap(rows["svr_cfa_azimuth"] - rows["true_azimuth"])).max() < 1
 
 
+def test_an_upright_line_gives_elevations_and_no_bearing_to_serve(run, recording):
+    name = recording("r", grid(4, 1, 0.45), 23, -12)
+    assert_finds(run("estimate", name), np.nan, -12)
+    with pytest.raises(ValueError, match="only the elevation"):
+        group.main(["serve", name, "--port", "0"], standalone_mode=False)
+
+
 def test_a_radio_may_have_two_channels(run):
     simulator = svrdoa.Simulator(svrdoa.Array.ula(2, 0.3), 434e6, azimuth=23, sample_rate=2.4e6)
     with closing(SimulatedServer("heimdall://127.0.0.1:0", simulator, 434e6, count=4096)) as radio:

@@ -51,6 +51,11 @@ def serve(
     with contextlib.closing(bearing_server(port, name, host)) as server:
         _announce(server.web)
         source, settings = open_tuned(settings, given)
+        if source.array and source.array.frame.mast:
+            raise ValueError(
+                "an upright line tells only the elevation, so it has no bearing to serve: "
+                "svrdoa estimate prints its elevations"
+            )
         if not (gpsd or source.poses().known.heading_deg):
             options.say("There is no --heading or --gpsd, so angles are from the array's +x axis")
         station = Station(
