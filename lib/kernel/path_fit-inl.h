@@ -90,6 +90,7 @@ public:
         path trial[max_elements];
         step steps[max_elements];
         std::copy_n(paths, count, trial);
+        std::fill_n(steps, std::max(count, 1), step{});
         real least = splat(INFINITY), damping = splat(1.0f);
         for (int round = 0;; ++round) {
             const real left = project<true>(trial, count);

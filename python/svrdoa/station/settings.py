@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..blocks.estimators import Sources
 from ..library.arrays.calibration import Calibration
 
 
@@ -14,6 +15,7 @@ class Settings:
 
     offset: None is 0, except that `open_tuned` then chooses one for a radio.
     calibrate_from: the azimuth of a source to calibrate on, in the first samples.
+    wideband: None combines bins where the channel is wide for its frequency.
     """
 
     offset: float | None = None
@@ -26,6 +28,8 @@ class Settings:
     calibrate_from: float | None = None
     squelch: float | None = None
     background: Path | str | None = None
+    sources: Sources = 1
+    wideband: bool | None = None
 
     def __post_init__(self) -> None:
         if self.calibration and self.calibrate_from is not None:

@@ -15,7 +15,7 @@ from gnuradio import blocks, gr
 from ..blocks.band_scanner import band_scanner
 from ..blocks.channel_selector import SETTLING, channel_selector
 from ..blocks.covariances import covariance_estimator
-from ..blocks.direction_finder import direction_finder
+from ..blocks.direction_finder import direction_finder, is_wide
 from ..blocks.geotagger import geotagger
 from ..blocks.messages import message_block
 from ..blocks.phase_calibrator import phase_calibrator
@@ -94,7 +94,8 @@ class Station(Flowgraph):
     ) -> direction_finder:
         """Add a `direction_finder` on the channel. With `receive`, it hands that its records."""
         settings, layout = self.settings, layout or self.input.layout
-        by_geometry = method == "music" and isinstance(layout, Array)
+        wideband = self._is_wide()
+        by_geometry = (method == "music" or wideband) and isinstance(layout, Array)
         finder = direction_finder(
             layout if by_geometry else self._model(layout, settings.offset or 0),
             settings.snapshots,
@@ -104,6 +105,8 @@ class Station(Flowgraph):
             calibration=self._calibrator(),
             records=receive is not None,
             spectrum=spectrum,
+            sources=settings.sources,
+            wideband=wideband,
             squelch=settings.squelch,
             logs_faults=False,
             background=self._background,
@@ -115,6 +118,16 @@ class Station(Flowgraph):
         self.finders.append(finder)
         return finder
 
+    def _is_wide(self) -> bool:
+        settings, source = self.settings, self.input
+        if settings.wideband is not None:
+            return settings.wideband
+        if source.is_real and not settings.bandwidth:
+            return True
+        frequency = source.frequency + (settings.offset or 0)
+        width = settings.bandwidth or source.sample_rate
+        return is_wide(frequency, width, settings.snapshots, settings.overlap)
+
     def scan(self, bins: int = 1024, snapshots: int = 64) -> band_scanner:
         """Add the `band_scanner`, on the whole band."""
         self.scanner = band_scanner(
@@ -123,7 +136,7 @@ class Station(Flowgraph):
             bins,
             snapshots,
             self._settling,
-            remove_dc=not self.settings.keep_dc,
+            remove_dc=self._removes_dc(),
             calibration=self._calibrator(),
             squelch=self.settings.squelch,
             logs_faults=False,
@@ -178,8 +191,12 @@ class Station(Flowgraph):
             "bandwidth": self.settings.bandwidth,
             "sample_rate": self.input.sample_rate,
             "settling": self._settling,
-            "remove_dc": not self.settings.keep_dc,
+            "remove_dc": self._removes_dc(),
         }
+
+    def _removes_dc(self) -> bool:
+        """The centre of real samples is a frequency like any other."""
+        return not (self.settings.keep_dc or self.input.is_real)
 
     def _corrected(self) -> Any:
         selector, calibrator = self._selector(), self._calibrator()
