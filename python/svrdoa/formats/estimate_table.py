@@ -23,6 +23,8 @@ DECIMALS = {name: field.decimals for name, field in FIELDS.items()} | {
     "gain_db": 2,
     "line_of_sight": 3,
     "radius95_m": 1,
+    "local_radius95_m": 1,
+    "chance": 2,
     "stations": 0,
 }
 
