@@ -90,3 +90,18 @@ def write_csv(path, columns):
     rows = np.column_stack(np.broadcast_arrays(*columns.values()))
     np.savetxt(path, rows, "%.7f", ",", header=",".join(columns), comments="")
     return path
+
+
+def through_a_line(columns, axis, rng, noise=2.0, heading_noise=0.0):
+    """As a line along the compass direction `axis` reports them, with the wrong answer first."""
+    cone = rng.normal(columns["bearing_deg"] - axis, noise)
+    believed = rng.normal(axis + 0 * cone, heading_noise)
+    answers = {"bearing_deg": believed - cone, "mirror_bearing_deg": believed + cone}
+    return columns | {name: values % 360 for name, values in answers.items()}
+
+
+def course(columns):
+    """The compass direction from each row of a drive to the next."""
+    lat, lon = columns["lat"].tolist(), columns["lon"].tolist()
+    onwards = EARTH.inv(lon[:-1], lat[:-1], lon[1:], lat[1:])[0]
+    return np.array([*onwards, onwards[-1]])

@@ -4,7 +4,18 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from drives import HOME, city_survey, drive, offset, place_of, strengths, towards, write_csv
+from drives import (
+    HOME,
+    city_survey,
+    course,
+    drive,
+    offset,
+    place_of,
+    strengths,
+    through_a_line,
+    towards,
+    write_csv,
+)
 from gnuradio.svrdoa.formats.survey_table import read_survey
 from gnuradio.svrdoa.maps.city import City
 
@@ -38,6 +49,21 @@ def test_a_drive_is_located_and_drawn_across_the_180th_meridian(table, tmp_path)
     (region,) = features(tmp_path, "region")
     sides = [np.array(polygon[0])[:, 0] for polygon in region["geometry"]["coordinates"]]
     assert sorted(round(side.mean()) for side in sides) == [-180, 180]
+
+
+def test_both_places_of_a_straight_drive_with_a_line_are_printed_and_drawn(table, tmp_path, rng):
+    columns = drive(0, rows=60, reflected=0, noise=0)
+    heading = course(columns)
+    columns = through_a_line(columns, heading, rng) | {"heading_deg": heading}
+    for answer in ("", "mirror_"):
+        columns[f"{answer}azimuth_deg"] = heading - columns.pop(f"{answer}bearing_deg")
+    write_csv(tmp_path / "d.csv", columns)
+    rows = table("locate", "d.csv", *PICTURES)
+    assert rows.dtype.names == ("lat", "lon", "radius95_m", "chance", "local_radius95_m")
+    assert np.all(distance(rows) < rows["radius95_m"])
+    assert distance(rows).min() < rows["local_radius95_m"].min() < 200
+    assert len(features(tmp_path, "region")) == 2
+    assert "mirror bearings" in (tmp_path / "p.html").read_text()
 
 
 @pytest.mark.parametrize("clockwise", [True, False])

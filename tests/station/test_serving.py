@@ -10,9 +10,15 @@ import pytest
 
 from flowgraphs import post, started, wait_until
 from gnuradio import gr, svrdoa
+from gnuradio.svrdoa.formats.survey_table import read_survey
 from processes import SVRDOA, fetch, running
 
 PAGES = ("DOA_value.html", "doa.xml", "doa.json")
+FIRST_LOG = (
+    "time_s,frequency_hz,lat,lon,alt_m,heading_deg,bearing_deg,azimuth_deg,elevation_deg,"
+    "azimuth_std_deg,snr_db,power_db,valid,station\n"
+    "1.000000,433920000,48.1,11.6,,100.00,130.000,330.000,0.000,1.0,20.00,-20.00,1,roof\n"
+)
 
 
 def pages(base):
@@ -111,6 +117,18 @@ def test_without_a_heading_no_place_is_given_to_draw_a_line_from(station):
     assert pages(base)[2]["bearing_deg"] is None
 
 
+def test_a_mirror_is_a_second_lobe_and_a_bearing_in_the_json(station):
+    tagger, base = station(place=(1.0, 2.0), heading=100)
+    post(tagger, azimuth_deg=30.5, mirror_azimuth_deg=150.0, valid=True)
+    wait_until(lambda: pages(base)[2]["valid"])
+    fields, xml, own = pages(base)
+    assert (own["bearing_deg"], own["mirror_bearing_deg"]) == (69.5, 310)
+    assert (fields[1], xml.findtext("DOA")) == ("329.5", "30.5")
+    spectrum = np.array(fields[17:], float)
+    assert spectrum.argmax() in (30, 31)
+    assert spectrum[150] > spectrum.max() - 0.2 > spectrum[90] + 10
+
+
 def test_other_paths_and_other_sites_get_nothing(station):
     base = station()[1]
     for path, headers, code in [
@@ -127,16 +145,28 @@ def test_a_port_in_use_is_named():
 
 
 def test_a_warning_is_logged_once_and_a_version_1_log_keeps_its_columns(tmp_path):
-    first = (
-        "time_s,frequency_hz,lat,lon,alt_m,heading_deg,bearing_deg,azimuth_deg,elevation_deg,"
-        "azimuth_std_deg,snr_db,power_db,valid,station\n"
-        "1.000000,433920000,48.1,11.6,,100.00,130.000,330.000,0.000,1.0,20.00,-20.00,1,roof\n"
-    )
-    (tmp_path / "old.csv").write_text(first)
+    (tmp_path / "old.csv").write_text(FIRST_LOG)
     for name in "old.csv", "new.csv":
         sink = svrdoa.survey_sink(tmp_path / name)
         for warning in "", "lower, the gain", "lower, the gain":
             sink.receive({"time_s": 2.0, "station": "roof", "warning": warning})
     old, new = ((tmp_path / name).read_text() for name in ("old.csv", "new.csv"))
-    assert old == first + "2.000000,,,,,,,,,,,,,roof\n" * 3
-    assert [row.split("roof,")[1] for row in new.splitlines()[1:]] == ["", '"lower, the gain"', ""]
+    assert old == FIRST_LOG + "2.000000,,,,,,,,,,,,,roof\n" * 3
+    assert [row.split("roof,")[1].removesuffix(",,,") for row in new.splitlines()[1:]] == [
+        "",
+        '"lower, the gain"',
+        "",
+    ]
+
+
+def test_a_version_1_log_gains_columns_for_a_mirror_and_keeps_its_rows(tmp_path):
+    path = tmp_path / "old.csv"
+    path.write_text(FIRST_LOG)
+    path.chmod(0o600)
+    for sink in [svrdoa.survey_sink(path) for _ in range(2)]:
+        sink.receive({"lat": 1.0, "lon": 2.0, "bearing_deg": 70.0, "mirror_bearing_deg": 310.0})
+    assert path.read_text().splitlines()[1] == FIRST_LOG.splitlines()[1] + ",,,,"
+    assert path.stat().st_mode & 0o777 == 0o600
+    logged = read_survey(path)
+    np.testing.assert_array_equal(logged["bearing_deg"], [130, 70, 70])
+    np.testing.assert_array_equal(logged["mirror_bearing_deg"], [np.nan, 310, 310])

@@ -21,6 +21,8 @@ MOST_FIXES = 3000
 class geotagger(message_block):
     """`doa` to `doa`, with station, lat, lon, alt_m, speed, heading_deg and bearing_deg added.
 
+    A message with mirror_azimuth_deg also gets mirror_bearing_deg.
+
     place: latitude and longitude.
     heading: of the array's +x axis, in degrees clockwise from true north.
     gpsd: HOST[:PORT], which gives whichever of those is None. Its heading is the course over
@@ -108,5 +110,7 @@ class geotagger(message_block):
             name: float(value)
             for name, value in pose.otherwise(from_gpsd).otherwise(own)._asdict().items()
         }
-        bearing = (added["heading_deg"] - fields.get("azimuth_deg", math.nan)) % 360
-        self.publish(fields | added | {"bearing_deg": bearing, "station": self._station})
+        for answer in ("", "mirror_") if "mirror_azimuth_deg" in fields else ("",):
+            azimuth = fields.get(f"{answer}azimuth_deg", math.nan)
+            added[f"{answer}bearing_deg"] = (added["heading_deg"] - azimuth) % 360
+        self.publish(fields | added | {"station": self._station})

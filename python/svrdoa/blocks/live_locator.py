@@ -20,7 +20,8 @@ class live_locator(message_block):
     window: seconds within which several stations' bearings are crossed. None crosses all since
         the start, as one station on a drive needs. interval: the least seconds between fixes.
 
-    A fix has lat, lon, radius95_m, time_s, frequency_hz, stations, valid and status.
+    A fix has lat, lon, radius95_m, time_s, frequency_hz, stations, valid and status. Where mirror
+    bearings leave a second place open, it is mirror_lat and mirror_lon, and the radius spans both.
     """
 
     def __init__(self, window: float | None = None, interval: float = 1.0) -> None:

@@ -33,6 +33,8 @@ MEASURED = [
     _optional("bearing_deg", "bearing", "true_bearing", "lob", units=DEGREES),
     _optional("bearing_std_deg", "bearing_std", "azimuth_std", units=DEGREES),
     _optional("azimuth", units=DEGREES),
+    _optional("mirror_bearing_deg", "mirror_bearing", units=DEGREES),
+    _optional("mirror_azimuth", units=DEGREES),
     _optional("heading", units=DEGREES),
     _optional("frequency", "freq", units=HERTZ),
     _optional("valid", text=True),
@@ -47,9 +49,10 @@ def read_places(path: str | os.PathLike[str]) -> dict[str, np.ndarray]:
 
 
 def read_survey(path: str | os.PathLike[str]) -> dict[str, np.ndarray]:
-    """lat, lon, alt_m, rss_db, bearing_deg, bearing_std_deg, frequency, station and tx_id.
+    """The columns of a `maps.Survey`, frequency and tx_id.
 
-    What the file does not have is NaN or empty. A bearing may come from a heading and an azimuth.
+    What the file does not have is NaN or empty. A bearing may come from a heading and an azimuth,
+    and so may its mirror.
     """
     table = read_table(path, PLACE + MEASURED, kraken_rows)
     if not table.keys() & {"rss_db", "power_db", "bearing_deg", "heading"}:
@@ -66,7 +69,12 @@ def read_survey(path: str | os.PathLike[str]) -> dict[str, np.ndarray]:
     bearing = table.get("bearing_deg", full["heading"] - full["azimuth"])
     refused = np.isin(np.char.lower(full["valid"].astype(str)), ["0", "0.0", "0,0", "false", "no"])
     full["bearing_deg"] = np.where(refused, np.nan, bearing % 360)
-    return {name: full[name] for name in full.keys() - {"power_db", "azimuth", "heading", "valid"}}
+    heading = np.where(np.isnan(full["heading"]), bearing + full["azimuth"], full["heading"])
+    stated = full["mirror_bearing_deg"]
+    mirror = np.where(np.isnan(stated), heading - full["mirror_azimuth"], stated)
+    full["mirror_bearing_deg"] = np.where(refused, np.nan, mirror % 360)
+    used = {"power_db", "azimuth", "mirror_azimuth", "heading", "valid"}
+    return {name: full[name] for name in full.keys() - used}
 
 
 def signals_in(table: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

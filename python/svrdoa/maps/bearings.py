@@ -2,12 +2,16 @@
 
 A bearing is the true one plus its receiver's heading error plus noise, or else a reflection,
 which may point anywhere. Each place counts once, however long the receiver stood there.
+A line or a panel gives two answers, a bearing and its mirror. Either is as likely to be the
+measured one, so the likelihood is the mean of theirs.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from copy import copy
+from functools import reduce
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
@@ -24,18 +28,32 @@ NOISE, NOISE_LOG_STD, LEAST_NOISE = 3.0, 0.5, 0.3  # degrees
 HEADING_CHANCES, HEADING_STDS = np.array([0.45, 0.48, 0.07]), np.array([0.3, 4.0, 25.0])
 AGREEING = 10.0  # degrees
 STRETCH = 7  # places
+#: The share of a place's rows that must agree on a mirror. Fewer do if the array turned there.
+STEADY = 0.75
 
 
-def _main_cluster(bearings: np.ndarray) -> tuple[float, np.ndarray]:
-    """The mean of the bearings that agree best, and which they are."""
-    tried, voters = (bearings[:: -(-len(bearings) // most)] for most in (32, 2000))
-    votes = np.exp(-0.5 * (azimuth_error(voters, tried[:, None]) / AGREEING) ** 2).sum(axis=1)
-    centre = tried[np.argmax(votes)]
+def _nearer(turns: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    """Of each answer's turn, the smaller."""
+    return reduce(lambda a, b: np.where(np.abs(b) < np.abs(a), b, a), turns)
+
+
+def _main_cluster(answers: np.ndarray) -> tuple[float, np.ndarray]:
+    """The mean of the bearings that agree best, and their rows. answers: (1 or 2, rows)."""
+    tried, voters = (answers[:, :: -(-answers.shape[1] // most)] for most in (32, 2000))
+    turns = _nearer(azimuth_error(voters[:, None], tried.reshape(-1, 1)))
+    centre = tried.flat[np.argmax(np.exp(-0.5 * (turns / AGREEING) ** 2).sum(axis=1))]
     for _ in range(2):
-        turns = azimuth_error(bearings, centre)
+        turns = _nearer(azimuth_error(answers, centre))
         near = np.abs(turns) <= 2 * AGREEING
         centre += turns[near].mean()
     return centre, near
+
+
+def _other_answer(answers: np.ndarray, centre: float) -> float:
+    """The mirror of `centre` in rows that agree on it, or `centre` again if they have none."""
+    further = np.argmax(np.abs(azimuth_error(answers, centre)), axis=0)
+    other, near = _main_cluster(np.take_along_axis(answers, further[None], axis=0))
+    return other if near.mean() >= STEADY else centre
 
 
 def _members(labels: np.ndarray) -> list[np.ndarray]:
@@ -45,17 +63,20 @@ def _members(labels: np.ndarray) -> list[np.ndarray]:
 class Bearings:
     """A term for the sampler. Its parameters: ln noise, logit of the share reflected, headings.
 
-    points: (n, 2) metres. bearing, std: degrees, clockwise from +y. station: (n,) labels.
+    points: (n, 2) metres. answers: (2, n), bearings and their mirrors or NaN, in degrees
+    clockwise from +y. std: (n,) degrees. station: (n,) labels.
     """
 
     def __init__(
-        self, points: np.ndarray, bearing: np.ndarray, std: np.ndarray, station: np.ndarray
+        self, points: np.ndarray, answers: np.ndarray, std: np.ndarray, station: np.ndarray
     ) -> None:
         stations = _members(np.unique(station, return_inverse=True)[1].ravel())
         if len(stations) > MOST_STATIONS:
             raise ValueError(
                 f"there are {len(stations)} stations, and the limit is {MOST_STATIONS}"
             )
+        self.has_mirrors = bool(np.isfinite(answers[1]).any())
+        answers = np.where(np.isfinite(answers), answers, answers[0])[: 1 + self.has_mirrors]
         merged, self._drives = [], 0
         for rows in stations:
             places = _members(
@@ -64,13 +85,16 @@ class Bearings:
             moves = len(places) >= DRIVE
             self._drives += moves
             for own in (rows[place] for place in places):
-                centre, near = _main_cluster(bearing[own])
+                centre, near = _main_cluster(answers[:, own])
+                mirror = [_other_answer(answers[:, own[near]], centre)] if self.has_mirrors else []
                 stated = np.median(np.nan_to_num(std[own[near]]))
                 merged.append(
-                    [*points[own[near]].mean(axis=0), centre, stated, moves * self._drives]
+                    [*points[own[near]].mean(axis=0), moves * self._drives, stated, centre, *mirror]
                 )
         table = np.array(merged)
-        self.points, self.bearing, self._drive = table[:, :2], table[:, 2], table[:, 4].astype(int)
+        self.points, self._drive = table[:, :2], table[:, 2].astype(int)
+        #: (places, 1 or 2). Among mirrors, a place without one has its bearing twice.
+        self.answers = table[:, 4:]
         self._stated = table[:, 3].astype(np.float32) ** 2
         #: How much each place counts, which is less where neighbours share their errors.
         self.weight = 1.0
@@ -84,24 +108,32 @@ class Bearings:
     def log_prior(self, own: np.ndarray) -> np.ndarray:
         return _heading_prior(own, HEADING_CHANCES) - 0.5 * np.sum(own[:, :2] ** 2, axis=1)
 
+    def doubting_prior(self, own: np.ndarray) -> np.ndarray:
+        """The log prior of the heading errors, if none is likely to be just right."""
+        return _heading_prior(own, HEADING_CHANCES * (HEADING_STDS > 1))
+
     def doubting_headings(self, own: np.ndarray) -> np.ndarray:
         """Indices that redraw the particles as if no heading were likely to be right.
 
         The best guess gains from trusting a heading, and the region must hold either way.
         """
-        doubting = _heading_prior(own, HEADING_CHANCES * (HEADING_STDS > 1))
-        odds = softmax(doubting - _heading_prior(own, HEADING_CHANCES))
+        odds = softmax(self.doubting_prior(own) - _heading_prior(own, HEADING_CHANCES))
         return np.random.default_rng(0).choice(len(own), 4 * len(own), p=odds)
 
-    def errors(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """In degrees, (count, places of the receivers). In single precision, for speed."""
+    def corrected(self, own: np.ndarray) -> list[np.ndarray]:
+        """Each answer less its heading error, (count, places of the receivers)."""
+        headings = np.pad(own[:, 2:], ((0, 0), (1, 0))).astype(np.float32)[:, self._drive]
+        return [answer - headings for answer in self.answers.T.astype(np.float32)]
+
+    def turns(self, places: np.ndarray, own: np.ndarray) -> list[np.ndarray]:
+        """Each answer's error in degrees, shaped likewise. In single precision, for speed."""
         east, north = (
             places[:, 0, axis, None].astype(np.float32) - self.points[:, axis].astype(np.float32)
             for axis in (0, 1)
         )
-        headings = np.pad(own[:, 2:], ((0, 0), (1, 0))).astype(np.float32)[:, self._drive]
-        turn = self.bearing.astype(np.float32) - headings - np.arctan2(east, north) * (180 / np.pi)
-        return turn - 360 * np.rint(turn / 360)
+        true = np.arctan2(east, north) * (180 / np.pi)
+        turns = (answer - true for answer in self.corrected(own))
+        return [turn - 360 * np.rint(turn / 360) for turn in turns]
 
     def _densities(self, places: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Direct and reflected, as multiples of a uniform density."""
@@ -112,11 +144,16 @@ class Bearings:
             usual, spread = -2.0, 1.5
         share = expit(usual + spread * own[:, 1:2]).astype(np.float32)
         variance = np.maximum(noise**2, self._stated)
-        exponent = np.maximum(self.errors(places, own) ** 2 / (-2 * variance), -60)
-        return (1 - share) * 360 * np.exp(exponent) / np.sqrt(2 * np.pi * variance), share
+        exponents = [np.maximum(turn**2 / (-2 * variance), -60) for turn in self.turns(places, own)]
+        scale = (1 - share) * (360 / len(exponents))
+        return scale * reduce(np.add, map(np.exp, exponents)) / np.sqrt(2 * np.pi * variance), share
+
+    def log_densities(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """(count, places of the receivers), before any weight."""
+        return np.log(np.add(*self._densities(places, own)))
 
     def log_likelihood(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
-        return self.weight * np.log(np.add(*self._densities(places, own))).sum(axis=1, dtype=float)
+        return self.weight * self.log_densities(places, own).sum(axis=1, dtype=float)
 
     def likeliest_near(self, start: np.ndarray, own: np.ndarray) -> np.ndarray:
         def cost(place: np.ndarray) -> float:
@@ -134,7 +171,7 @@ class Bearings:
 
         A reflection of a few degrees passes for noise at each place, but not for long.
         """
-        errors, direct = self.errors(places, own).mean(axis=0), self.direct(places, own)
+        errors, direct = _nearer(self.turns(places, own)).mean(axis=0), self.direct(places, own)
         if direct.sum() < 4 * STRETCH:
             return self
         limit = 4 * errors[direct].std()
@@ -143,7 +180,7 @@ class Bearings:
         usual = max(1.5 * np.median(np.abs(lean[direct])), LEAST_NOISE / 3)
         kept = ~maximum_filter1d(np.abs(lean) > 3 * usual, 3)
         other = copy(self)
-        for name in ("points", "bearing", "_drive", "_stated"):
+        for name in ("points", "answers", "_drive", "_stated"):
             setattr(other, name, getattr(self, name)[kept])
         shared = _correlation(errors[kept & direct])
         # With any less weight, nothing would tell the bearings from reflections.

@@ -28,8 +28,13 @@ def draw_sheet(sheet: Sheet, path: Path) -> None:
 def _draw_panel(panel: Any, sheet: Sheet, layer: Layer | None, colours: str) -> None:
     frame, samples = sheet.survey.frame, sheet.samples(3000)
     east, north = frame.to_metres(samples.lat, samples.lon).T
-    rays = sheet.rays()
-    panel.add_collection(LineCollection(list(rays), colors="C0", linewidths=0.5, alpha=0.5))
+    rays, mirrors = sheet.rays()
+    style: dict[str, Any] = {"linewidths": 0.5, "alpha": 0.5}
+    panel.add_collection(LineCollection(list(rays), colors="C0", label="bearings", **style))
+    if len(mirrors):
+        style |= {"colors": "C1", "linestyles": "dashed", "label": "their mirrors"}
+        panel.add_collection(LineCollection(list(mirrors), **style))
+        panel.legend(loc="upper right")
     if layer is not None:
         cells = frame.to_metres(layer.lat, layer.lon)
         mesh = panel.pcolormesh(cells[0, :, 0], cells[:, 0, 1], layer.values, cmap=colours)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from .frame import LocalFrame
 
@@ -23,6 +24,9 @@ class Fix:
     region: an ellipse that does too, as (2, corners) latitudes and longitudes.
     places: the distinct ones that it rests on. reflected: the share whose bearings were set aside.
     heading_error_deg: what the first receiver that moved adds to its bearings.
+    candidates: the places that mirror bearings leave open, if several, with the likeliest first.
+        Each has its `chance`, and the radius and the region that hold if it is the right one.
+        The fix itself is then at the first, and its radius and its region span them all.
     """
 
     lat: float
@@ -32,6 +36,20 @@ class Fix:
     places: int
     reflected: float = np.nan
     heading_error_deg: float = np.nan
+    chance: float = 1.0
+    candidates: tuple[Fix, ...] = ()
+
+    def distance_to(self, lat: float, lon: float) -> float:
+        """In metres."""
+        return float(np.hypot(*LocalFrame(self.lat, self.lon).to_metres(lat, lon)))
+
+    def radius_from(self, place: Fix) -> float:
+        """`radius95_m` as it would be round one of the candidates, or round the fix itself."""
+        if not self.candidates:
+            return self.radius95_m
+        return max(
+            place.distance_to(each.lat, each.lon) + each.radius95_m for each in self.candidates
+        )
 
 
 def fix_from(
@@ -48,3 +66,11 @@ def fix_from(
     lat, lon = frame.to_degrees(centre)
     region = np.array(frame.to_degrees(centre + size * circle @ shape.T))
     return Fix(float(lat), float(lon), radius, region, places)
+
+
+def spanning(frame: LocalFrame, candidates: list[Fix]) -> Fix:
+    """One fix from several places, of which the first is the likeliest."""
+    corners = np.hstack([each.region for each in candidates])
+    hull = corners[:, ConvexHull(frame.to_metres(*corners)).vertices]
+    fix = replace(candidates[0], region=hull, chance=1.0, candidates=tuple(candidates))
+    return replace(fix, radius95_m=fix.radius_from(fix))

@@ -15,7 +15,8 @@ from .survey import Survey, has_fix
 MOST_CHANNELS, MOST_PLACES, PER_PLACE = 16, 5000, 16
 PLACES_PER_DEGREE = 5000  # about 20 m apart
 SAME_CHANNEL = 3000.0  # hertz
-NAMES = ("lat", "lon", "bearing_deg", "azimuth_std_deg", "frequency_hz")
+NAMES = ("lat", "lon", "bearing_deg", "mirror_bearing_deg", "azimuth_std_deg", "frequency_hz")
+PLACE_NAMES = ("lat", "lon", "radius95_m", "mirror_lat", "mirror_lon")
 
 
 class RecentBearings:
@@ -33,7 +34,9 @@ class RecentBearings:
 
     def add(self, message: Mapping[str, Any], time: float) -> None:
         """A message without a bearing or a place is passed over."""
-        lat, lon, bearing, std, frequency = (float(message.get(name, math.nan)) for name in NAMES)
+        lat, lon, bearing, mirror, std, frequency = (
+            float(message.get(name, math.nan)) for name in NAMES
+        )
         if not (
             has_fix(lat, lon) and abs(lat) <= 90 and abs(lon) <= 180 and math.isfinite(bearing)
         ):
@@ -46,12 +49,12 @@ class RecentBearings:
             *(round(each * PLACES_PER_DEGREE) for each in (lat, lon)),
         )
         _freshen(places, key, deque(maxlen=PER_PLACE), MOST_PLACES).append(
-            (time, lat, lon, bearing, std)
+            (time, lat, lon, bearing, mirror, std)
         )
         self._changed = (self._changed | {channel}) & self._channels.keys()
 
     def take_changed(self) -> dict[float, list[tuple[Any, ...]]]:
-        """For each frequency with news, rows of time, lat, lon, bearing, error bar and station."""
+        """By changed frequency, rows of time, lat, lon, bearing, mirror, error bar and station."""
         changed, self._changed = self._changed, set()
         return {channel: self._recent(channel) for channel in sorted(changed)}
 
@@ -71,14 +74,28 @@ def _freshen(store: dict[Any, Any], key: Any, default: Any, most: int) -> Any:
 
 
 def fix_message(frequency: float, rows: list[tuple[Any, ...]]) -> dict[str, Any]:
-    """Where there is no fix, `valid` is False, the place is NaN and `status` says why."""
-    times, lat, lon, bearing, std, station = map(np.array, zip(*rows, strict=True))
-    message = {"lat": math.nan, "lon": math.nan, "radius95_m": math.nan, "time_s": float(times[-1])}
-    about = {"frequency_hz": frequency or math.nan, "stations": len(set(station))}
+    """Where there is no fix, `valid` is False, the place is NaN and `status` says why.
+
+    Where mirrors leave several places open, the radius spans them and the second is given too.
+    """
+    times, lat, lon, bearing, mirror, std, station = map(np.array, zip(*rows, strict=True))
+    message: dict[str, Any] = dict.fromkeys(PLACE_NAMES, math.nan) | {"time_s": float(times[-1])}
+    message |= {"frequency_hz": frequency or math.nan, "stations": len(set(station))}
     try:
-        survey = Survey(lat, lon, bearing_deg=bearing, bearing_std_deg=std, station=station)
+        survey = Survey(
+            lat,
+            lon,
+            bearing_deg=bearing,
+            bearing_std_deg=std,
+            station=station,
+            mirror_bearing_deg=mirror,
+        )
         fix = locate(survey, check_swapped=False)[0]
     except ValueError as reason:
-        return message | about | {"valid": False, "status": str(reason)}
-    place = {"lat": fix.lat, "lon": fix.lon, "radius95_m": fix.radius95_m}
-    return message | about | place | {"valid": True, "status": "fixed"}
+        return message | {"valid": False, "status": str(reason)}
+    message |= {"lat": fix.lat, "lon": fix.lon, "radius95_m": fix.radius95_m, "valid": True}
+    if not fix.candidates:
+        return message | {"status": "fixed"}
+    second = fix.candidates[1]
+    status = f"narrowed to {len(fix.candidates)} places"
+    return message | {"mirror_lat": second.lat, "mirror_lon": second.lon, "status": status}

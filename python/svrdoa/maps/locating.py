@@ -17,6 +17,8 @@ def locate(
 ) -> list[Fix]:
     """A fix per transmitter. Raises NoFixError, with the reason, where there is none.
 
+    Where mirror bearings leave several places open, the fix spans them and has `candidates`.
+
     transmitters: how many. Bearings give one; several come from strengths, which can count them.
     check_swapped: also try the bearings with latitude and longitude the other way round.
     """

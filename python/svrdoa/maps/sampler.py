@@ -55,6 +55,16 @@ class PlacePrior:
     def log_likelihood(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
         return np.zeros(len(own))
 
+    def log_share(self, cloud: np.ndarray) -> float:
+        """Of this prior that a cloud of one transmitter's places covers, but for a constant.
+
+        It is the cloud's area once ranges are shrunk so that the prior is uniform.
+        """
+        away = (cloud - self._centres) / self._scale
+        squared = np.sum(away**2, axis=1, keepdims=True)
+        within = -np.expm1((1 - self._power - 1e-6) * np.log1p(squared))
+        return 0.5 * np.linalg.slogdet(np.cov((away * np.sqrt(within / squared)).T))[1]
+
 
 def _weights(likelihood: np.ndarray, step: float) -> np.ndarray:
     weights = np.exp(step * (likelihood - likelihood.max()))

@@ -44,16 +44,21 @@ class Sheet:
     def samples(self, most: int) -> Survey:
         return self.survey[some_of(len(self.survey), most)]
 
-    def rays(self, most: int = 60) -> np.ndarray:
-        """Some of the bearings, as far as the markers: (rays, 2 ends, 2) in the survey's frame."""
+    def rays(self, most: int = 60) -> tuple[np.ndarray, np.ndarray]:
+        """Some of the bearings, and their mirrors, as far as the markers.
+
+        Each is (rays, 2 ends, 2) in the survey's frame. Of a row's two answers, the one that points
+        nearer to the first marker counts as the bearing.
+        """
         survey = self.survey
         rows = np.flatnonzero(np.isfinite(survey.bearing_deg))
         rows = rows[some_of(len(rows), most)]
         starts = survey.points[rows, :2]
         places = survey.frame.to_metres(*np.transpose([(m.lat, m.lon) for m in self.markers]))
         length = 1.2 * np.linalg.norm(starts[:, None] - places, axis=-1).max(axis=1, keepdims=True)
-        north = survey.frame.north_at(survey.lat[rows], survey.lon[rows])
-        angle = np.radians(survey.bearing_deg[rows] + north)
-        return np.stack(
-            [starts, starts + length * np.column_stack([np.sin(angle), np.cos(angle)])], 1
-        )
+        angle = np.radians(survey.answers_on_plane()[:, rows])
+        ends = starts + length * np.stack([np.sin(angle), np.cos(angle)], axis=-1)
+        swapped = np.greater(*np.linalg.norm(ends - places[0], axis=-1))
+        ends[:, swapped] = ends[::-1, swapped]
+        bearings, mirrors = (np.stack([starts, each], axis=1) for each in ends)
+        return bearings, mirrors[np.isfinite(ends[1, :, 0])]

@@ -52,6 +52,7 @@ class Survey:
     rss_db: the signal's strength, on any scale that is the same in all rows.
     bearing_deg: clockwise from true north. bearing_std_deg: its error bar.
     station: a label for each receiver, since each has its own heading error.
+    mirror_bearing_deg: the other bearing that a line or a panel cannot rule out.
     """
 
     lat: Any
@@ -61,6 +62,7 @@ class Survey:
     alt_m: Any = np.nan
     bearing_std_deg: Any = np.nan
     station: Any = 0
+    mirror_bearing_deg: Any = np.nan
 
     def __post_init__(self) -> None:
         count = np.size(self.lat)
@@ -94,6 +96,11 @@ class Survey:
     @cached_property
     def points(self) -> np.ndarray:
         return self.points_at(self.lat, self.lon, self.alt_m)
+
+    def answers_on_plane(self) -> np.ndarray:
+        """The bearings and their mirrors, (2, n), in degrees clockwise from the frame's y axis."""
+        north = self.frame.north_at(self.lat, self.lon)
+        return np.array([self.bearing_deg, self.mirror_bearing_deg]) + north
 
     def points_at(self, lat: ArrayLike, lon: ArrayLike, alt_m: ArrayLike = np.nan) -> np.ndarray:
         """(..., 3) metres in the survey's frame. An unknown altitude is the survey's own."""

@@ -64,8 +64,12 @@ def write_web_map(sheet: Sheet, path: Path) -> None:
     places = _pairs(frame, samples.lat, samples.lon)
     for place in places:
         folium.CircleMarker(place, 1, color="black", weight=2).add_to(measurements)
-    for ray in _pairs(frame, *frame.to_degrees(sheet.rays())):
+    rays, mirrors = (_pairs(frame, *frame.to_degrees(each)) for each in sheet.rays())
+    for ray in rays:
         folium.PolyLine(ray, weight=1, opacity=0.5).add_to(measurements)
+    if mirrors:
+        dashed = folium.PolyLine(mirrors, weight=1, opacity=0.5, color="darkorange", dash_array="4")
+        dashed.add_to(folium.FeatureGroup("mirror bearings").add_to(page))
     for marker in sheet.markers:
         places.append(_pairs(frame, marker.lat, marker.lon))
         if marker.region is not None:

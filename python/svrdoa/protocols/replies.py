@@ -13,6 +13,8 @@ from ..formats.estimate_table import printable, text_cell
 from ..library.estimators.records import FIELDS
 
 LEAST_LOBE = 5.0  # degrees from the peak to half power
+#: In dB. A reader that takes the spectrum's peak must find the angle that is stated.
+MIRROR_LOSS = 0.1
 JSON_NAMES = (*(name for name in FIELDS if name != "valid"), "lat", "lon")
 
 
@@ -37,8 +39,10 @@ class Replies:
         self._spectrum = np.zeros(360)
         if "azimuth_deg" in self._known:
             width = np.radians(min(max(2 * self._get("azimuth_std_deg"), LEAST_LOBE), 90))
-            chord = 2 * np.sin(np.radians(np.arange(360) - self._azimuth) / 2)
-            loss = 10 * np.log10(1 + (chord / width) ** 2)
+            # The replies have room for one angle, so only the spectrum can show a mirror.
+            peaks = [[self._azimuth], [self._known.get("mirror_azimuth_deg", self._azimuth)]]
+            chords = 2 * np.sin(np.radians(np.arange(360) - peaks) / 2)
+            loss = np.min(10 * np.log10(1 + (chords / width) ** 2) + [[0], [MIRROR_LOSS]], axis=0)
             self._spectrum = loss.max() - loss
         linear = 10 ** (self._spectrum / 10)
         self._confidence = float(10 * np.log10(linear.max() / linear.mean()))

@@ -13,6 +13,7 @@ import click
 from .. import options, values
 
 LIVE_COLUMNS = ("lat", "lon", "radius95_m", "time_s", "frequency_hz", "stations")
+CANDIDATE_COLUMNS = ("chance", "local_radius95_m")
 SILENCE = 5.0  # seconds
 
 
@@ -34,7 +35,10 @@ def locate(
     """Print each transmitter's place, and the radius that holds it with a chance of 95%.
 
     LOG is a table with lat, lon and bearing_deg, rss_db or both, or the KrakenSDR app's CSV.
-    Give one drive, or several stations. If each LOG is tcp://HOST:PORT, it follows stations
+    Give one drive, or several stations. Where the mirror bearings of a line or a panel leave
+    several places open, each gets a row with its chance.
+
+    If each LOG is tcp://HOST:PORT, it follows stations
     that run `svrdoa serve --publish`, and prints a row for each new fix.
     """
     if not any("://" in log for log in logs):
@@ -105,17 +109,19 @@ def _locate_in_files(
         surveys.append(survey)
         for fix in fixes:
             options.say(prefix + _describe(fix))
-            facts = {"radius95_m": fix.radius95_m}
-            rows.append(
-                {"lat": fix.lat, "lon": fix.lon} | facts | ({"tx_id": name} if any(signals) else {})
-            )
-            markers.append(
-                Marker(
-                    f"{prefix}within {fix.radius95_m:.0f} m", fix.lat, fix.lon, fix.region, facts
-                )
-            )
+            for place in fix.candidates or [fix]:
+                facts = {"radius95_m": fix.radius_from(place)}
+                own = dict(zip(CANDIDATE_COLUMNS, (place.chance, place.radius95_m), strict=True))
+                signal = {"tx_id": name} if any(signals) else {}
+                rows.append({"lat": place.lat, "lon": place.lon} | facts | signal | own)
+                label = f"{prefix}within {place.radius95_m:.0f} m"
+                if fix.candidates:
+                    label, facts = f"{label}, if here ({place.chance:.0%})", facts | own
+                markers.append(Marker(label, place.lat, place.lon, place.region, facts))
     if not rows:
         raise NoFixError("no signal could be located")
+    if all(row["chance"] == 1 for row in rows):
+        rows = [{name: row[name] for name in row if name not in CANDIDATE_COLUMNS} for row in rows]
     write_table(output, rows)
     write_pictures(
         Sheet("Where the transmitter is, with a chance of 95%", surveys[0], markers), **pictures
@@ -128,4 +134,9 @@ def _describe(fix: Any) -> str:
     text = f"from bearings at {fix.places} places, {fix.reflected:.0%} of them set aside"
     if abs(fix.heading_error_deg) >= 2:
         text += f"; the heading seems {fix.heading_error_deg:+.0f} degrees off"
+    if fix.candidates:
+        text += (
+            f"; {len(fix.candidates)} places fit, because each bearing has a mirror. To tell "
+            "them apart, measure with the array facing another way"
+        )
     return text
