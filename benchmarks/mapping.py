@@ -164,11 +164,33 @@ def drive_errors(heading_error: float, seeds: range = range(20)) -> dict[str, fl
     }
 
 
+def line_errors(shape: str, mounted: float, seeds: range = range(20)) -> dict[str, float]:
+    """Those drives with a line, `mounted` degrees from the road, and a heading 2 degrees off."""
+    drives, rows = runpy.run_path(str(Path(__file__).parents[1] / "tests/drives.py")), []
+    for seed in seeds:
+        log, rng = drives["drive"](seed, shape, rows=200, noise=0), np.random.default_rng(seed)
+        log = drives["through_a_line"](log, drives["course"](log) + mounted, rng, 3, 1)
+        log |= {name: log[name] + 2 for name in log if "bearing" in name}
+        (fix,) = maps.locate(maps.Survey(**log), check_swapped=False)
+        nearest = min(fix.candidates or [fix], key=drives["miss"])
+        miss = drives["miss"](nearest)
+        held = drives["miss"](fix) < fix.radius95_m, miss < nearest.radius95_m
+        rows.append([bool(fix.candidates), *held, miss])
+    names = ("several places", "within radius95_m", "within the nearest's own")
+    means = dict(zip(names, np.mean(rows, axis=0), strict=False))
+    return means | {"median miss of the nearest, m": np.median(rows, axis=0)[-1]}
+
+
 def map_errors() -> Iterator[Result]:
     """Prints its own lines, since these are no times. POWDER needs SVRDOA_DATA."""
     cases = {f"city, {samples} samples": partial(city_errors, samples) for samples in (100, 400)}
     cases |= {
         f"drives, heading {error} deg off": partial(drive_errors, error) for error in (0, 2, 7)
+    }
+    cases |= {
+        f"a line at {mounted} deg to the road, {shape}": partial(line_errors, shape, mounted)
+        for shape in ("line", "corner")
+        for mounted in (0, 90)
     }
     if folder := os.environ.get("SVRDOA_DATA"):
         cases["POWDER"] = partial(powder_errors, Path(folder))  # type: ignore[arg-type]

@@ -1,9 +1,11 @@
 import json
+from contextlib import closing
 
 import numpy as np
 import pytest
 from matplotlib.image import imread
 
+import reference
 from drives import (
     HOME,
     city_survey,
@@ -16,6 +18,7 @@ from drives import (
     towards,
     write_csv,
 )
+from gnuradio.svrdoa.formats.sigmf_writer import Capture, SigmfWriter
 from gnuradio.svrdoa.formats.survey_table import read_survey
 from gnuradio.svrdoa.maps.city import City
 
@@ -49,6 +52,25 @@ def test_a_drive_is_located_and_drawn_across_the_180th_meridian(table, tmp_path)
     (region,) = features(tmp_path, "region")
     sides = [np.array(polygon[0])[:, 0] for polygon in region["geometry"]["coordinates"]]
     assert sorted(round(side.mean()) for side in sides) == [-180, 180]
+
+
+def record_with_a_line(path, columns, rng, snr_db=5, snapshots=256):
+    """A recording of four elements across a car, with a capture for each row of a drive."""
+    positions, heading = np.outer([-1.5, -0.5, 0.5, 1.5], [0, 0.3]), course(columns)
+    responses = reference.steering(positions, heading - columns["bearing_deg"], 0, 0.691)
+    with closing(SigmfWriter(path, 4, 1e5, positions)) as writer:
+        for row, samples in enumerate(reference.received(rng, responses, snr_db, snapshots)):
+            place = columns["lat"][row], columns["lon"][row]
+            writer.start_capture(Capture(433.85e6, heading=heading[row] % 360, place=place))
+            writer.write(samples.astype(np.complex64))
+
+
+def test_a_recorded_drive_with_a_line_is_located_once_it_has_turned(command, table, tmp_path, rng):
+    record_with_a_line(tmp_path / "corner", drive(0, "corner", rows=60, noise=1), rng)
+    command("estimate", "corner", "--snapshots", 200, "-o", "d.csv")
+    (row,) = rows = table("locate", "d.csv")
+    assert rows.dtype.names == ("lat", "lon", "radius95_m")
+    assert distance(rows) < row["radius95_m"] < 200
 
 
 def test_both_places_of_a_straight_drive_with_a_line_are_printed_and_drawn(table, tmp_path, rng):

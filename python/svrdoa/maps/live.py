@@ -16,7 +16,7 @@ MOST_CHANNELS, MOST_PLACES, PER_PLACE = 16, 5000, 16
 PLACES_PER_DEGREE = 5000  # about 20 m apart
 SAME_CHANNEL = 3000.0  # hertz
 NAMES = ("lat", "lon", "bearing_deg", "mirror_bearing_deg", "azimuth_std_deg", "frequency_hz")
-PLACE_NAMES = ("lat", "lon", "radius95_m", "mirror_lat", "mirror_lon")
+PLACE_NAMES = ("lat", "lon", "radius95_m", "mirror_lat", "mirror_lon", "mirror_radius95_m")
 
 
 class RecentBearings:
@@ -97,5 +97,9 @@ def fix_message(frequency: float, rows: list[tuple[Any, ...]]) -> dict[str, Any]
     if not fix.candidates:
         return message | {"status": "fixed"}
     second = fix.candidates[1]
-    status = f"narrowed to {len(fix.candidates)} places"
-    return message | {"mirror_lat": second.lat, "mirror_lon": second.lon, "status": status}
+    return message | {
+        "mirror_lat": second.lat,
+        "mirror_lon": second.lon,
+        "mirror_radius95_m": fix.radius_from(second),
+        "status": f"narrowed to {len(fix.candidates)} places",
+    }

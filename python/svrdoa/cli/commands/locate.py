@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import queue
 import time
 from pathlib import Path
@@ -38,8 +39,8 @@ def locate(
     Give one drive, or several stations. Where the mirror bearings of a line or a panel leave
     several places open, each gets a row with its chance.
 
-    If each LOG is tcp://HOST:PORT, it follows stations
-    that run `svrdoa serve --publish`, and prints a row for each new fix.
+    If each LOG is tcp://HOST:PORT, it follows stations that run `svrdoa serve --publish`, and
+    prints a row for each new fix, or two rows where mirrors leave it open.
     """
     if not any("://" in log for log in logs):
         _locate_in_files([Path(log) for log in logs], output, **given)
@@ -78,9 +79,11 @@ def _follow_stations(
                 options.say(f"{about}: {status}")
             statuses.pop("waiting", None)
             statuses[about] = status
-            if fix.get("valid"):
-                file.write(format_row({name: fix[name] for name in LIVE_COLUMNS}))
-                file.flush()
+            for answer in ("", "mirror_"):
+                if math.isfinite(fix.get(f"{answer}lat", math.nan)):
+                    row = {name: fix.get(answer + name, fix[name]) for name in LIVE_COLUMNS}
+                    file.write(format_row(row))
+            file.flush()
 
 
 def _locate_in_files(
