@@ -1,4 +1,3 @@
-import re
 import runpy
 import signal
 import subprocess
@@ -9,27 +8,10 @@ import numpy as np
 import pytest
 from PyQt5 import QtCore, QtTest
 
-import reference
 from flowgraphs import collect, run, started, take
 from gnuradio import gr, svrdoa
 from processes import SVRDOA, running
-
-
-def angle_of(item, index=-1):
-    x, y = (values[index] for values in item.getData())
-    return np.degrees(np.arctan2(x, y)) % 360
-
-
-def says(label, angle, within=1.0):
-    found = re.search(r"(?:bearing|azimuth) ([\d.]+)", label.text())
-    return bool(found) and abs(reference.wrap(float(found[1]) - angle)) < within
-
-
-def colour_at(plot, x, y):
-    """The red, green and blue that are drawn at a plot's coordinates."""
-    canvas = plot.getViewWidget()
-    spot = canvas.mapFromScene(plot.vb.mapViewToScene(QtCore.QPointF(x, y)))
-    return np.array(canvas.grab().toImage().pixelColor(spot).getRgb()[:3])
+from screens import angle_of, colour_at, says
 
 
 def click(waterfall, megahertz, button=QtCore.Qt.LeftButton):
@@ -63,15 +45,15 @@ def test_the_view_shows_the_bearing_and_a_click_tunes_to_another(
     def script():
         watch(lambda: says(shown.headlines[0], 130) and len(shown.compass.spectrum.getData()[0]))
         assert shown.headlines[0].text().startswith("bearing")
-        assert angle_of(shown.compass.needles[0]) == pytest.approx(130, abs=1)
+        assert angle_of(shown.compass.needles[0].line) == pytest.approx(130, abs=1)
         assert (
             colour_at(shown.compass, 0.5 * np.sin(np.radians(130)), 0.5 * np.cos(np.radians(130)))[
                 1
             ]
             > 150
         )
-        wedge = [angle_of(shown.compass.wedges[0], k) for k in (1, -2)]
-        assert wedge[0] < angle_of(shown.compass.needles[0]) < wedge[1]
+        wedge = [angle_of(shown.compass.needles[0].wedge, k) for k in (1, -2)]
+        assert wedge[0] < angle_of(shown.compass.needles[0].line) < wedge[1]
         peak = np.argmax(np.hypot(*shown.compass.spectrum.getData()))
         assert angle_of(shown.compass.spectrum, peak) == pytest.approx(130, abs=2)
         assert np.hypot(*shown.sky.trails[0].getData())[-1] == pytest.approx(2 / 3, abs=0.03)
@@ -86,7 +68,7 @@ def test_the_view_shows_the_bearing_and_a_click_tunes_to_another(
         click(waterfall, 434.3)
         watch(lambda: shown.status.text() == "no signal")
         assert shown.headlines[0].text() == "no bearing"
-        assert not len(shown.compass.needles[0].getData()[0])
+        assert not len(shown.compass.needles[0].line.getData()[0])
         click(waterfall, 434.3, QtCore.Qt.RightButton)
         watch(lambda: says(shown.headlines[0], 130))
         return window.close()

@@ -12,12 +12,14 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt5 import QtCore, QtWidgets
 
+from ..library.arrays.array import Array
 from .dials import COLOURS, TEXT, Compass, History, SkyPlot
+from .field_of_view import cone_through, elevations_of, sees_azimuth, tells_elevation
 
 FRAME_MS = 100
 BACKGROUND = "#16191d"
 HOLD = 1.0  # seconds for which a burst's bearing stays up
-SILENCE = 2.0  # seconds without a message
+SILENCE = 2.0  # seconds without a message that has any power
 MOST_RATE = 20  # readings kept per second
 DEGREE = "\N{DEGREE SIGN}"
 FROM_NORTH = ["N", "30", "60", "E", "120", "150", "S", "210", "240", "W", "300", "330"]
@@ -26,10 +28,14 @@ FIELDS = (
     "azimuth_deg",
     "azimuth_std_deg",
     "elevation_deg",
+    "mirror_azimuth_deg",
+    "mirror_elevation_deg",
     "heading_deg",
     "snr_db",
     "frequency_hz",
 )
+ANSWERS = ("", "mirror_")
+STEEP = 55.0  # degrees; from about here on, an estimator may find no azimuth for being overhead
 READING = np.dtype([(name, float) for name in ("arrived", *FIELDS)])
 
 
@@ -77,6 +83,8 @@ class BearingView(Panel):
         self, names: Sequence[str], heading: float | None, explain: Callable[[], str]
     ) -> None:
         super().__init__()
+        #: Gives the field of view, and says whether the elevation is measured.
+        self.array: Array | None = None
         self.heading, self._explain, self._names = heading, explain, names
         self._readings: list[deque[tuple[float, ...]]] = [
             deque(maxlen=30 * MOST_RATE) for _ in names
@@ -102,7 +110,9 @@ class BearingView(Panel):
         canvas.ci.layout.setRowStretchFactor(1, 2)
 
     def add(self, message: Mapping[str, Any], series: int = 0) -> None:
-        self._heard = now = time.monotonic()
+        now = time.monotonic()
+        if not math.isnan(message.get("power_db", 0.0)):  # a stale calibration gives zeros
+            self._heard = now
         if series == 0:
             self._warning = str(message.get("warning", ""))
         readings = self._readings[series]
@@ -124,6 +134,9 @@ class BearingView(Panel):
         self._orient(
             self.heading is not None if latest is None else bool(np.isfinite(latest["heading_deg"]))
         )
+        heading = self.heading if latest is None else latest["heading_deg"]
+        heading = np.nan_to_num(heading or 0.0)
+        self._show_view(heading, tables)
         for series, table in enumerate(tables):
             self._show_series(series, table, now)
 
@@ -132,14 +145,11 @@ class BearingView(Panel):
         if not live:
             self.compass.show_spectrum(np.empty(0), 0)
         elif recent and latest is not None and now - latest["arrived"] < 0.2:
-            sharpest = min(recent, key=lambda each: np.nan_to_num(each.mean()))
-            self.compass.show_spectrum(
-                np.nan_to_num(sharpest, nan=-99), np.nan_to_num(latest["heading_deg"])
-            )
+            self._show_spectrum(min(recent, key=lambda each: np.nan_to_num(each.mean())), heading)
         self.warning.setText(self._warning)
         self.warning.setVisible(bool(self._warning))
         self.status.setText(
-            _about(latest)
+            _about(latest, self.array)
             if live
             else "no signal"
             if now - self._heard < SILENCE
@@ -154,38 +164,81 @@ class BearingView(Panel):
             self.compass.setTitle("bearing" if has_heading else "azimuth")
             self.history.setLabel("left", "bearing" if has_heading else "azimuth")
 
+    def _show_view(self, heading: float, tables: list[np.ndarray]) -> None:
+        if self.array is None:
+            heights = [table[f"{answer}elevation_deg"] for table in tables for answer in ANSWERS]
+            self.sky.reach_down_to(np.nanmin(np.concatenate(heights), initial=0))
+            for dial in (self.compass, self.sky):
+                dial.show_view([math.nan, math.nan])
+            return
+        angles, heights = heading - np.array(self.array.frame.azimuth), elevations_of(self.array)
+        self.sky.reach_down_to(heights[0])
+        self.compass.show_view(angles)
+        self.sky.show_view(angles, self.sky.radius_of(heights).tolist())
+
+    def _show_spectrum(self, decibels: np.ndarray, heading: float) -> None:
+        decibels = np.nan_to_num(decibels, nan=-99)
+        if self.array is not None:
+            azimuth = np.linspace(0, 360, len(decibels), endpoint=False)
+            decibels[~sees_azimuth(self.array, azimuth)] = np.nan
+        self.compass.show_spectrum(decibels, heading)
+
     def _show_series(self, series: int, table: np.ndarray, now: float) -> None:
-        age = now - table["arrived"]
-        clockwise = (
-            (table["heading_deg"] if self._has_heading else 0) - table["azimuth_deg"]
-        ) % 360
-        named = clockwise if self._has_heading else table["azimuth_deg"]
-        self.compass.show_trail(series, age, clockwise, 0.95 - 0.04 * age)
-        overhead = np.isnan(table["azimuth_deg"])
-        self.sky.show_trail(
-            series,
-            age,
-            np.where(overhead, 0, clockwise),
-            np.where(overhead, 0, 1 - table["elevation_deg"] / 90),
+        """Each angle here is (2, readings): the first answers, and their mirrors or NaN."""
+        age, array = now - table["arrived"], self.array
+        azimuth, elevation = (
+            np.array([table[f"{answer}{angle}_deg"] for answer in ANSWERS])
+            for angle in ("azimuth", "elevation")
         )
+        heading = table["heading_deg"] if self._has_heading else np.zeros(len(table))
+        clockwise = (heading - azimuth) % 360
+        named = clockwise if self._has_heading else azimuth
+        self.compass.show_trail(series, age, clockwise, 0.95 - 0.04 * age)
         self.history.show_series(series, age, named)
 
+        live = len(age) > 0 and age[-1] < HOLD
+        is_line = array is not None and array.shape == "line"
+        overhead = np.isnan(azimuth) & (np.abs(elevation) > STEEP)
+        radius = self.sky.radius_of(np.where(overhead, 90 * np.sign(elevation), elevation))
+        # A line has no point in the sky, but a cone.
+        self.sky.show_trail(
+            series, age, np.where(overhead, 0, clockwise), np.where(is_line, np.nan, radius)
+        )
+        if array is not None and is_line and live:
+            around, up = cone_through(array, np.nan_to_num(azimuth[0, -1]), elevation[0, -1])
+            self.sky.show_cone(series, heading[-1] - around, up)
+        else:
+            self.sky.show_cone(series, np.empty(0), np.empty(0))
+
         prefix = self._names[series] and f"{self._names[series]}:  "
-        if not (len(age) and age[-1] < HOLD and np.isfinite(clockwise[-1])):
-            self.compass.show_needle(series, math.nan, 0)
+        if not live:
+            self.compass.show_needles(series, math.nan, math.nan, 0)
             self.headlines[series].setText(prefix + "no bearing")
             return
-        last = table[-1]
-        self.compass.show_needle(series, clockwise[-1], last["azimuth_std_deg"])
-        self.headlines[series].setText(
-            f"{prefix}{'bearing' if self._has_heading else 'azimuth'} "
-            f"{round(named[-1], 1) % 360:.1f}{DEGREE} \N{PLUS-MINUS SIGN} "
-            f"{max(1.96 * last['azimuth_std_deg'], 0.1):.1f}{DEGREE},  "
-            f"elevation {last['elevation_deg']:.0f}{DEGREE}"
-        )
+        deviation = table["azimuth_std_deg"][-1]
+        self.compass.show_needles(series, clockwise[0, -1], clockwise[1, -1], deviation)
+        text = "no bearing"
+        if np.isfinite(named[0, -1]):
+            text = (
+                f"{'bearing' if self._has_heading else 'azimuth'} "
+                f"{_either(named[:, -1].round(1) % 360, 1)} \N{PLUS-MINUS SIGN} "
+                f"{max(1.96 * deviation, 0.1):.1f}{DEGREE}"
+            )
+        if array is None or tells_elevation(array):
+            text += f",  elevation {_either(elevation[:, -1], 0)}"
+        self.headlines[series].setText(prefix + text)
 
 
-def _about(reading: Any) -> str:
-    overhead = ", straight overhead" if math.isnan(reading["azimuth_deg"]) else ""
-    megahertz = reading["frequency_hz"] / 1e6
-    return f"signal at {megahertz:.4f} MHz, SNR {reading['snr_db']:.0f} dB{overhead}"
+def _either(answers: np.ndarray, decimals: int) -> str:
+    """The answers that are known and differ, joined by "or"."""
+    rounded = answers[np.isfinite(answers)].round(decimals) + 0.0  # no minus before a zero
+    return " or ".join(dict.fromkeys(f"{each:.{decimals}f}{DEGREE}" for each in rounded))
+
+
+def _about(reading: Any, array: Array | None) -> str:
+    text = f"signal at {reading['frequency_hz'] / 1e6:.4f} MHz, SNR {reading['snr_db']:.0f} dB"
+    if array is not None and array.frame.mast:
+        return f"{text}; an upright line tells only the elevation"
+    if math.isnan(reading["azimuth_deg"]) and abs(reading["elevation_deg"]) > STEEP:
+        return f"{text}, straight {'overhead' if reading['elevation_deg'] > 0 else 'below'}"
+    return text

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from PyQt5 import QtCore, QtGui, QtWidgets
 
 COLOURS = ("#3ddc84", "#ff9f43")  # the bearing, and a second one to compare it with
-GRID, TEXT, SPECTRUM = "#4a5058", "#c8ccd2", "#54a0ff"
+GRID, TEXT, SPECTRUM, IN_VIEW = "#4a5058", "#c8ccd2", "#54a0ff", "#2b333d"
 TRAIL, HISTORY = 10.0, 30.0  # seconds
 LEAST_DEPTH = 10.0  # dB from a spectrum's peak at the rim to its floor near the middle
 FADES = 16
@@ -20,10 +21,15 @@ def polar(angle: ArrayLike, radius: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return radius * np.sin(np.radians(angle)), radius * np.cos(np.radians(angle))
 
 
-class Dial(pg.PlotItem):
-    """A round grid, with a fading trail of points for each series."""
+def _broken_line(**style: object) -> pg.PlotCurveItem:
+    """A curve that leaves a gap at each NaN."""
+    return pg.PlotCurveItem(antialias=True, connect="finite", **style)
 
-    def __init__(self, title: str, rings: dict[float, str]) -> None:
+
+class Dial(pg.PlotItem):
+    """A round grid over the field of view, with a fading trail of points for each series."""
+
+    def __init__(self, title: str) -> None:
         super().__init__(title=title, enableMenu=False)
         self.hideAxis("left")
         self.hideAxis("bottom")
@@ -32,16 +38,11 @@ class Dial(pg.PlotItem):
         self.setMouseEnabled(False, False)
         self.setRange(xRange=(-1.25, 1.25), yRange=(-1.2, 1.2), padding=0)
 
-        path = QtGui.QPainterPath()
-        for radius, label in rings.items():
-            path.addEllipse(QtCore.QPointF(0, 0), radius, radius)
-            self._label(label, 15, radius - 0.08)
-        for angle in range(0, 360, 30):
-            path.moveTo(0, 0)
-            path.lineTo(*polar(angle, 1))
-        grid = QtWidgets.QGraphicsPathItem(path)
-        grid.setPen(pg.mkPen(GRID))
-        self.addItem(grid)
+        self.in_view = self._add(pg.PlotCurveItem(pen=None, brush=IN_VIEW, fillLevel="enclosed"))
+        self._grid = self._add(QtWidgets.QGraphicsPathItem())
+        self._grid.setPen(pg.mkPen(GRID))
+        self._ring_labels: list[pg.TextItem] = []
+        self.draw_rings({1.0: ""})
         self.rim = [self._label("", angle, 1.13) for angle in range(0, 360, 30)]
         self.trails = [pg.ScatterPlotItem(pen=None, size=6) for _ in COLOURS]
         for trail in self.trails:
@@ -51,11 +52,32 @@ class Dial(pg.PlotItem):
             for colour in COLOURS
         ]
 
+    def _add(self, item: Any) -> Any:
+        self.addItem(item)
+        return item
+
+    def draw_rings(self, rings: dict[float, str]) -> None:
+        """rings: a label for each radius."""
+        for label in self._ring_labels:
+            self.removeItem(label)
+        self._ring_labels = [self._label(text, 15, radius - 0.08) for radius, text in rings.items()]
+        path = QtGui.QPainterPath()
+        for radius in rings:
+            path.addEllipse(QtCore.QPointF(0, 0), radius, radius)
+        for angle in range(0, 360, 30):
+            path.moveTo(0, 0)
+            path.lineTo(*polar(angle, 1))
+        self._grid.setPath(path)
+
+    def show_view(self, angles: Sequence[float], radii: Sequence[float] = (0, 1)) -> None:
+        """Lightens what lies between two angles and two radii. NaN hides it."""
+        arc = np.linspace(*angles, 120 * np.isfinite(angles[0]))
+        self.in_view.setData(*polar(np.concatenate([arc, arc[::-1]]), np.repeat(radii, len(arc))))
+
     def _label(self, text: str, angle: float, radius: float) -> pg.TextItem:
         item = pg.TextItem(text, TEXT, anchor=(0.5, 0.5))
         item.setPos(*polar(angle, radius))
-        self.addItem(item)
-        return item
+        return self._add(item)
 
     def label_rim(self, labels: Sequence[str]) -> None:
         for item, label in zip(self.rim, labels, strict=True):
@@ -64,52 +86,88 @@ class Dial(pg.PlotItem):
     def show_trail(
         self, series: int, age: np.ndarray, angle: np.ndarray, radius: np.ndarray
     ) -> None:
+        """age: (readings,) seconds. angle, radius: (answers, readings), or they broadcast to it."""
+        age, angle, radius = np.broadcast_arrays(age, angle, radius)
         fresh = (age < TRAIL) & np.isfinite(angle + radius)
         fades = np.maximum(age[fresh] * FADES // TRAIL, 0).astype(int)
         x, y = polar(angle[fresh], radius[fresh])
         self.trails[series].setData(x, y, brush=self._brushes[series][fades])
 
 
-class Compass(Dial):
-    """A needle with its 95% wedge for each series, over the MUSIC spectrum."""
+class Needle:
+    """A line from the middle, in its 95% wedge."""
 
-    def __init__(self) -> None:
-        super().__init__("", {1.0: ""})
-        self.spectrum = self._curve(pen=pg.mkPen(SPECTRUM))
-        self.wedges = [
-            self._curve(pen=None, brush=colour + "50", fillLevel="enclosed") for colour in COLOURS
-        ]
-        self.needles = [self._curve(pen=pg.mkPen(colour, width=3)) for colour in COLOURS]
-        self.truth = self._curve(pen=pg.mkPen("w", style=QtCore.Qt.DashLine))
+    def __init__(self, colour: str, style: QtCore.Qt.PenStyle) -> None:
+        self.wedge = pg.PlotCurveItem(
+            pen=None, brush=colour + "50", fillLevel="enclosed", antialias=True
+        )
+        self.line = _broken_line(pen=pg.mkPen(colour, width=3, style=style))
 
-    def _curve(self, **style: object) -> pg.PlotCurveItem:
-        curve = pg.PlotCurveItem(antialias=True, **style)
-        self.addItem(curve)
-        return curve
-
-    def show_needle(self, series: int, angle: float, deviation: float) -> None:
+    def show(self, angle: float, deviation: float) -> None:
         """NaN hides it."""
         shown, half = np.isfinite(angle), min(1.96 * np.nan_to_num(deviation), 180)
         arc = np.linspace(angle - half, angle + half, 25 * shown)
-        self.needles[series].setData(*polar(angle, np.linspace(0, 1, 2 * shown)))
-        self.wedges[series].setData(*polar(arc, np.arange(len(arc)) % 24 > 0))
+        self.line.setData(*polar(angle, np.linspace(0, 1, 2 * shown)))
+        self.wedge.setData(*polar(arc, np.arange(len(arc)) % 24 > 0))
+
+
+class Compass(Dial):
+    """For each series a needle, and a dotted one for its mirror, over the MUSIC spectrum."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.spectrum = self._add(_broken_line(pen=pg.mkPen(SPECTRUM)))
+        self.needles = [Needle(colour, QtCore.Qt.SolidLine) for colour in COLOURS]
+        self.mirrors = [Needle(colour, QtCore.Qt.DotLine) for colour in COLOURS]
+        for needle in self.mirrors + self.needles:
+            self.addItem(needle.wedge)
+            self.addItem(needle.line)
+        self.truth = self._add(_broken_line(pen=pg.mkPen("w", style=QtCore.Qt.DashLine)))
+
+    def show_needles(self, series: int, angle: float, mirror: float, deviation: float) -> None:
+        self.needles[series].show(angle, deviation)
+        self.mirrors[series].show(mirror, deviation)
 
     def show_truth(self, angle: float) -> None:
         self.truth.setData(*polar(angle, np.array([0, 1.05])))
 
     def show_spectrum(self, decibels: np.ndarray, heading: float) -> None:
-        """decibels: below the peak, evenly round the azimuth; empty hides it."""
+        """decibels: evenly round the azimuth, and NaN where it is out of view; empty hides it."""
         closed = np.concatenate([decibels, decibels[:1]])
+        closed -= np.nanmax(closed, initial=-np.inf)
         azimuth = np.linspace(0, 360, len(closed))
-        radius = 1 + 0.8 * closed / -closed.min(initial=-LEAST_DEPTH)
+        radius = 1 + 0.8 * closed / -np.nanmin(closed, initial=-LEAST_DEPTH)
         self.spectrum.setData(*polar(heading - azimuth, radius))
 
 
 class SkyPlot(Dial):
-    """The horizon is the rim, and straight overhead is the middle."""
+    """Straight overhead is the middle. The rim is the horizon, until something is below that."""
 
     def __init__(self) -> None:
-        super().__init__("elevation", {1 - up / 90: f"{up}\N{DEGREE SIGN}" for up in (0, 30, 60)})
+        super().__init__("elevation")
+        self.lowest = np.nan
+        self.horizon = self._add(_broken_line(pen=pg.mkPen(TEXT)))
+        self.cones = [self._add(_broken_line(pen=pg.mkPen(each, width=2))) for each in COLOURS]
+        self.reach_down_to(0)
+
+    def reach_down_to(self, elevation: float) -> None:
+        """Puts the rim at the next multiple of 30 degrees below it, and at most at the horizon."""
+        lowest = min(30 * int(np.floor((elevation + 0.01) / 30)), 0)
+        if lowest != self.lowest:
+            self.lowest = lowest
+            rings = range(lowest, 90, 30 if lowest > -90 else 45)
+            self.draw_rings({float(self.radius_of(up)): f"{up}\N{DEGREE SIGN}" for up in rings})
+            self.horizon.setData(*polar(np.linspace(0, 360, 90 * (lowest < 0)), self.radius_of(0)))
+
+    def radius_of(self, elevation: ArrayLike) -> np.ndarray:
+        return np.subtract(90, elevation) / (90 - self.lowest)
+
+    def show_cone(self, series: int, angle: np.ndarray, elevation: np.ndarray) -> None:
+        """The directions that a line cannot tell apart; empty hides them."""
+        radius = self.radius_of(elevation)
+        # Straight down is the whole rim, so a path that passes near it leaps across the dial.
+        leaps = np.hypot(*np.diff(polar(angle, radius), append=np.nan)) > 0.3
+        self.cones[series].setData(*polar(angle, np.where(leaps, np.nan, radius)))
 
 
 class History(pg.PlotItem):
@@ -128,6 +186,8 @@ class History(pg.PlotItem):
             self.addItem(points)
 
     def show_series(self, series: int, age: np.ndarray, angle: np.ndarray) -> None:
+        """age: (readings,) seconds. angle: (answers, readings)."""
+        age = np.broadcast_to(age, angle.shape)
         fresh = (age < HISTORY) & np.isfinite(angle)
         times = np.ravel([0.05, -0.05] - age[fresh, None])
         self.points[series].setData(times, np.repeat(angle[fresh], 2))

@@ -11,8 +11,10 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt5 import QtCore
 
+from ..library.arrays.array import Array
 from ..plots.colours import hue_of, waterfall_colours
 from .bearing_view import FRAME_MS, Panel
+from .field_of_view import front_answer, sees_azimuth
 
 ROWS = 200
 MOST_COLUMNS = 1024
@@ -28,6 +30,9 @@ class WaterfallView(Panel):
     def __init__(self, heading: float | None, tune: Callable[[float | None], None]) -> None:
         super().__init__()
         self.heading, self._tune = heading, tune
+        #: With it an angle and its mirror share a hue, and the key omits what is out of view.
+        self.array: Array | None = None
+        self._legend_is_for: object = None
         self._lock, self._pending = threading.Lock(), np.empty((2, 0, 0), np.float32)
         self._band = self._shown_band = (math.nan, math.nan)
         self._channel = (0.0, 0.0)
@@ -47,13 +52,13 @@ class WaterfallView(Panel):
         self.plot.addItem(self.marker)
         self.plot.scene().sigMouseClicked.connect(self._on_click)
 
-        legend = canvas.addPlot(enableMenu=False)
-        hues = (255 * hue_of(np.arange(360.0))[:, None]).astype(np.uint8)
-        legend.addItem(pg.ImageItem(hues, axisOrder="row-major", levels=(0, 255)))
+        self.legend = legend = canvas.addPlot(enableMenu=False)
+        self.hues = pg.ImageItem(axisOrder="row-major")
+        legend.addItem(self.hues)
         legend.hideAxis("bottom")
         legend.getAxis("left").setTicks([[(angle, str(angle)) for angle in range(0, 361, 90)]])
         legend.setFixedWidth(70)
-        legend.setLabel("left", "azimuth" if heading is None else "bearing")
+        self._draw_legend()
         for plot in (self.plot, legend):
             plot.hideButtons()
             plot.setMouseEnabled(False, False)
@@ -69,7 +74,24 @@ class WaterfallView(Panel):
     def show_channel(self, offset: float, bandwidth: float | None) -> None:
         self._channel = offset, bandwidth or 0.0
 
+    def _angle_of(self, azimuth: np.ndarray) -> np.ndarray:
+        """The one that gives the hue."""
+        azimuth = azimuth if self.array is None else front_answer(self.array, azimuth)
+        return azimuth if self.heading is None else self.heading - azimuth
+
+    def _draw_legend(self) -> None:
+        self._legend_is_for = heading, array = self.heading, self.array
+        azimuth = np.arange(360.0) if heading is None else heading - np.arange(360.0)
+        hues = hue_of(self._angle_of(azimuth))
+        if array is not None:
+            hues[~sees_azimuth(array, azimuth)] = 0.1
+        self.hues.setImage((255 * hues[:, None]).astype(np.uint8), levels=(0, 255))
+        mirror = ", or its mirror" if array is not None and array.has_mirror else ""
+        self.legend.setLabel("left", ("azimuth" if heading is None else "bearing") + mirror)
+
     def redraw(self) -> None:
+        if self._legend_is_for != (self.heading, self.array):
+            self._draw_legend()
         with self._lock:
             pending, band, self._pending = self._pending, self._band, self._pending[:, :0]
         (centre, rate), (offset, bandwidth) = band, self._channel
@@ -82,9 +104,8 @@ class WaterfallView(Panel):
         known = np.nan_to_num(power, nan=-300, neginf=-300)
         floor = float(np.percentile(known, 20))
         self._peak = max(self._peak - 0.1, known.max(), floor + LEAST_RANGE)
-        angle = azimuth if self.heading is None else self.heading - azimuth
         self.rows = np.roll(self.rows, 1, axis=0)
-        self.rows[0] = 255 * waterfall_colours(power, angle, floor, self._peak)
+        self.rows[0] = 255 * waterfall_colours(power, self._angle_of(azimuth), floor, self._peak)
 
         self.image.setImage(self.rows, autoLevels=False, levels=None)
         if band != self._shown_band:

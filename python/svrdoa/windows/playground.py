@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import warnings
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..blocks.displays import bearing_display
 from ..blocks.uca_source import uca_source
+from ..display.field_of_view import elevations_of, tells_elevation
 from ..display.window import Sliders, Window, application
 from ..library.arrays.array import Array
 from ..library.kernels import covariance
@@ -29,9 +31,16 @@ FAULTS = {
     "pattern": ("pattern ripple: {:.2f}", 0, 0.1, 0.3, 0.01),
 }
 NOTE = (
-    "The dashed line is the truth. SVR-CFA has learned this array from a turntable sweep. MUSIC, "
+    "The white line is the truth. SVR-CFA has learned this array from a turntable sweep. MUSIC, "
     "with its spectrum in blue, takes it to be ideal."
 )
+
+
+def _turntable_directions(array: Array) -> tuple[np.ndarray, ...]:
+    """A grid of azimuths and elevations over the field of view, which stays off the poles."""
+    (first, last), (low, high) = array.frame.azimuth, np.clip(array.frame.elevation, -70, 70)
+    azimuths = np.linspace(first, last, 36, endpoint=last - first < 360)
+    return tuple(np.meshgrid(azimuths, np.linspace(low, high, 1 + math.ceil((high - low) / 25))))
 
 
 class Playground:
@@ -43,6 +52,12 @@ class Playground:
         self._faults = {name: float(own[2]) for name, own in FAULTS.items()}
         self._learned: dict[str, float] = {}
         self._learner = threading.Thread()
+
+        (first, last), (low, high) = array.frame.azimuth, elevations_of(array)
+        azimuth = FIRST_AZIMUTH if array.sees(FIRST_AZIMUTH, low) else round((first + last) / 2)
+        # An array that assumes an elevation would look wrong at any other.
+        elevation = elevation if tells_elevation(array) else array.frame.elevation[0]
+        elevation = min(max(elevation, low), high)
 
         rate = WINDOWS_PER_SECOND * snapshots
         self._source = uca_source(
@@ -59,18 +74,26 @@ class Playground:
         self.station = Station(source, Settings(snapshots=snapshots), live=True)
         self._finder = self.station.find("svr-cfa")
         music = self.station.find("music", spectrum=True)
-        self.display = bearing_display(spectrum=True, names=("learned SVR-CFA", "ideal MUSIC"))
+        self.display = bearing_display(
+            spectrum=True, names=("learned SVR-CFA", "ideal MUSIC"), array=array
+        )
         self.station.connect(music, self.display, first=2)
         self.station.send(self._finder, self.display)
         self.station.send(music, self.display, "compare")
 
         ranges = {
-            "azimuth": ("azimuth: {:.0f}\N{DEGREE SIGN}", 0, FIRST_AZIMUTH, 359, 1),
-            "elevation": ("elevation: {:.0f}\N{DEGREE SIGN}", 0, elevation, 90, 1),
+            "azimuth": (
+                "azimuth: {:.0f}\N{DEGREE SIGN}",
+                first,
+                first + (azimuth - first) % 360,
+                min(last, first + 359),
+                1,
+            ),
+            "elevation": ("elevation: {:.0f}\N{DEGREE SIGN}", low, elevation, high, 1),
             "snr_db": ("SNR: {:.0f} dB", -20, snr_db, 40, 1),
         }
         self.controls = Sliders(ranges | FAULTS, self._change, self._note)
-        self._change("azimuth", FIRST_AZIMUTH)
+        self._change("azimuth", azimuth)
         self.window = Window("svrdoa demo", [self.display.widget, self.controls], [800, 280])
 
     def _now(self) -> Faults:
@@ -96,7 +119,7 @@ class Playground:
 
     def _learn(self, settings: dict[str, float], faults: Faults) -> None:
         turntable = Simulator(self._array, self._frequency, snr_db=30, faults=faults)
-        azimuths, elevations = np.meshgrid(np.arange(0, 360, 10), [0, 25, 50, 70])
+        azimuths, elevations = _turntable_directions(self._array)
         matrices = []
         for azimuth, elevation in zip(azimuths.flat, elevations.flat, strict=True):
             turntable.update(azimuth=azimuth, elevation=elevation)

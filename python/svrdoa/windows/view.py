@@ -12,15 +12,15 @@ CLICKED_BANDWIDTH = 25e3
 def open_view(station: Station, method: str = "svr-cfa") -> Window:
     """Adds its chains to a station that is not yet running."""
     application()
-    heading, settings = station.input.heading, station.settings
+    heading, array, settings = station.input.heading, station.input.layout, station.settings
 
     finder = station.find(method, spectrum=True)
-    display = bearing_display(heading, spectrum=True, status=station.status)
+    display = bearing_display(heading, spectrum=True, status=station.status, array=array)
     station.connect(finder, display, first=2)
     station.send(station.geotag(finder), display)
 
     waterfall = waterfall_display(
-        bandwidth=settings.bandwidth or CLICKED_BANDWIDTH, heading=heading
+        bandwidth=settings.bandwidth or CLICKED_BANDWIDTH, heading=heading, array=array
     )
     waterfall.widget.show_channel(settings.offset or 0.0, settings.bandwidth)
     station.connect(station.scan(), waterfall, ports=2)
