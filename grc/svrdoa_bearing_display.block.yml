@@ -17,6 +17,10 @@ parameters:
   dtype: string
   default: ''
   hide: part
+- id: array
+  label: Array or Model
+  dtype: raw
+  default: None
 - id: gui_hint
   label: GUI Hint
   dtype: gui_hint
@@ -34,15 +38,19 @@ templates:
         source = status_of.strip('\'"')
         status = ', status=lambda: self.%s.status()' % source if source else ''
     %>\
-    svrdoa.bearing_display(${heading}, ${spectrum}${status})
+    svrdoa.bearing_display(${heading}, ${spectrum}${status}, array=${array})
     ${win} = self.${id}.widget
     ${gui_hint() % win}
   callbacks:
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_heading(${heading})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_array(${array})
 
 documentation: |-
-  Shows doa messages: a compass with the 95% wedge and a fading trail, a sky plot, and the bearing against time.
+  Shows doa messages: a compass with the 95% wedge and a fading trail, a sky plot, and the bearing against time. The mirror answer of a line or a panel is a dotted needle.
+
+  Array or Model is optional. With its ID, the dials show the field of view, and the sky plot shows the cone of directions that a line cannot tell apart.
 
   The heading is used where the messages have none from a Geotagger. Without either, it shows the azimuth.
 

@@ -42,7 +42,7 @@ templates:
     with svrdoa.companion.refusals_logged(): self.${id}.set_heading(${heading})
 
 documentation: |-
-  Adds the station's place, its heading and the compass bearing to each doa message.
+  Adds the station's place, its heading and the compass bearing to each doa message. A mirror azimuth gets a bearing too.
 
   The heading is that of the array's +x axis, clockwise from true north. Whichever of the two is None comes from gpsd, such as 127.0.0.1:2947, interpolated to the time of the bearing.
 

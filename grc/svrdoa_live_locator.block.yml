@@ -33,4 +33,6 @@ documentation: |-
 
   A fix has lat, lon, radius95_m, time_s, frequency_hz, stations and valid. Where it is not valid, status says why.
 
+  Where the mirror bearings of lines or panels leave a second place open, it is mirror_lat and mirror_lon, and the radius spans both.
+
 file_format: 1

@@ -108,7 +108,7 @@ outputs:
 asserts:
 - ${ frequency > 0 }
 - ${ sample_rate > 0 }
-- ${ all(0 <= each <= 90 for each in elevation) }
+- ${ all(-90 <= each <= 90 for each in elevation) }
 - ${ seed >= 0 }
 
 templates:
@@ -131,9 +131,9 @@ templates:
     'azimuth_rate': ${azimuth_rate}, 'elevation_rate': ${elevation_rate}})
 
 documentation: |-
-  Simulates far sources on a ring or any other flat array, in white noise of power 1. There is one output per element.
+  Simulates far sources on any array, in white noise of power 1. There is one output per element.
 
-  Array is the ID of an Antenna Array. Azimuth is counter-clockwise from +x, and elevation is up from the array's plane. The SNR is per element.
+  Array is the ID of an Antenna Array. Azimuth is counter-clockwise from +x, and elevation is up from the horizon, from -90 to 90. The SNR is per element.
 
   For several sources give lists, such as [60, 200]. A single value holds for all of them. Tones with the same offset are coherent, as an echo is; None gives each its own.
 

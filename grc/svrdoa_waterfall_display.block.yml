@@ -16,6 +16,10 @@ parameters:
   label: Heading (deg)
   dtype: raw
   default: None
+- id: array
+  label: Array or Model
+  dtype: raw
+  default: None
 - id: gui_hint
   label: GUI Hint
   dtype: gui_hint
@@ -35,7 +39,7 @@ templates:
   imports: from gnuradio import svrdoa
   make: |-
     <% win = 'self._%s_win' % id %>\
-    svrdoa.waterfall_display(${bins}, ${bandwidth}, ${heading})
+    svrdoa.waterfall_display(${bins}, ${bandwidth}, ${heading}, ${array})
     ${win} = self.${id}.widget
     ${gui_hint() % win}
   callbacks:
@@ -43,9 +47,13 @@ templates:
     with svrdoa.companion.refusals_logged(): self.${id}.set_bandwidth(${bandwidth})
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_heading(${heading})
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_array(${array})
 
 documentation: |-
   Shows a Band Scanner's waterfall. The hue is the bearing, or the azimuth where there is no heading, and the brightness is the power.
+
+  Array or Model is optional. With its ID, the key shows which two angles share a hue on a line or a panel, and is dark outside the field of view.
 
   Connect retune to a Direction Finder: a click then tunes it to a channel of this bandwidth, and a right click to the whole band.
 

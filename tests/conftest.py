@@ -1,4 +1,5 @@
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -110,3 +111,19 @@ def command(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture
+def compiled(command, tmp_path, companion_home, request):
+    """Compiles an example with grcc, after replacing text in it, and makes its flowgraph."""
+
+    def make(name, *replacements):
+        text = (request.config.rootpath / f"examples/{name}.grc").read_text()
+        for old, new in replacements:
+            assert old in text
+            text = text.replace(old, new)
+        (tmp_path / "graph.grc").write_text(text)
+        command("grc", "--compile", "-o", tmp_path, "graph.grc")
+        return runpy.run_path(str(tmp_path / f"{name}.py"))[name]()
+
+    return make

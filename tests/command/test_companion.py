@@ -1,6 +1,5 @@
 import ast
 import json
-import runpy
 import subprocess
 import sys
 from contextlib import closing
@@ -18,29 +17,13 @@ from processes import fetch, free_port
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@pytest.fixture
-def compiled(command, tmp_path, companion_home):
-    """Compiles an example with grcc, after replacing text in it, and makes its flowgraph."""
-
-    def make(name, *replacements):
-        text = (EXAMPLES / f"{name}.grc").read_text()
-        for old, new in replacements:
-            assert old in text
-            text = text.replace(old, new)
-        (tmp_path / "graph.grc").write_text(text)
-        command("grc", "--compile", "-o", tmp_path, "graph.grc")
-        return runpy.run_path(str(tmp_path / f"{name}.py"))[name]()
-
-    return make
-
-
-def assert_follows(graph, start):
+def assert_follows(graph, start, elevation=30):
     truth = start + 20 * (np.arange(200) + 0.5) / 100
     for sink in (graph.svr_cfa_azimuth, graph.music_azimuth):
         azimuth = np.array(sink.data())
         assert np.abs(reference.wrap(azimuth - truth)).max() < 0.5
         assert np.all((azimuth >= 0) & (azimuth < 360))
-    np.testing.assert_allclose(graph.svr_cfa_elevation.data(), 30, atol=1)
+    np.testing.assert_allclose(graph.svr_cfa_elevation.data(), elevation, atol=1)
 
 
 def test_all_five_blocks_follow_a_source_across_north(compiled):
@@ -61,7 +44,7 @@ def test_changing_a_variable_reaches_every_block(compiled):
 
 
 def test_the_variables_take_any_layout_and_a_saved_model(compiled, tmp_path):
-    positions = [(0, 0), (0.3, 0), (0.6, 0.1), (0, 0.3), (0.2, 0.5)]
+    positions = [(0, 0, 0), (0.3, 0, 0.2), (0.6, 0.1, 0), (0, 0.3, -0.1), (0.2, 0.5, 0.1)]
     svrdoa.train(svrdoa.Array(positions), 433.92e6).save(tmp_path / "m.json")
     graph = compiled(
         "five_blocks",
@@ -70,6 +53,32 @@ def test_the_variables_take_any_layout_and_a_saved_model(compiled, tmp_path):
     )
     run(graph)
     assert_follows(graph, 340)
+
+
+@pytest.mark.parametrize(
+    ("fields", "array"),
+    [
+        (
+            "layout: ula, spacing: '0.3', azimuth_range: '-80, 80', elevation_range: '[-20, -20]'",
+            svrdoa.Array.ula(5, 0.3, azimuth_range=(-80, 80), elevation_range=(-20, -20)),
+        ),
+        (
+            "layout: ura, rows: '2', columns: '3', spacing: '0.3', allow_ambiguous: 'True'",
+            svrdoa.Array.ura(2, 3, 0.3, allow_ambiguous=True),
+        ),
+    ],
+)
+def test_the_array_block_makes_lines_and_panels_that_look_down(compiled, fields, array):
+    last = "- [source, '4', covariance, '4']"
+    graph = compiled(
+        "five_blocks",
+        ("layout: uca", fields),
+        ("elevation: '30'", "elevation: '-20'"),
+        (last, last + "\n- [source, '5', covariance, '5']" * (len(array) == 6)),
+    )
+    assert graph.array == array
+    run(graph)
+    assert_follows(graph, 340, elevation=-20)
 
 
 def first_bearing(graph):
@@ -208,6 +217,7 @@ def test_a_mistake_in_a_variable_costs_no_wire_even_after_saving(companion_home,
         ("array", "radius", "20"),
         ("array", "radius", "-1"),
         ("array", "radius", "nonsense"),
+        ("array", "elevation_range", "(30, 0)"),
         ("model", "origin", "file"),  # with no file there
         ("model", "array", "renamed"),
     ]
