@@ -50,9 +50,9 @@ def _draw_panel(panel: Any, sheet: Sheet, layer: Layer | None, colours: str) -> 
         place = frame.to_metres(marker.lat, marker.lon)
         panel.plot(*place, "+", color="red", markersize=10, markeredgewidth=1.5)
         box = {"facecolor": "white", "alpha": 0.8, "edgecolor": "none", "pad": 1.5}
-        panel.annotate(
-            marker.label, place, (9, 9), textcoords="offset points", bbox=box, parse_math=False
-        )
+        side = -1 if place[0] > panel.dataLim.intervalx.mean() else 1  # towards the middle
+        text = {"ha": "left" if side > 0 else "right", "bbox": box, "parse_math": False}
+        panel.annotate(marker.label, place, (9 * side, 9), textcoords="offset points", **text)
         if marker.region is not None:
             panel.fill(
                 *frame.to_metres(*marker.region).T, facecolor="#ff000040", edgecolor="red", zorder=3
