@@ -20,6 +20,11 @@ parameters:
   dtype: real
   default: '0'
   hide: part
+- id: at_start
+  label: Measure at Start
+  dtype: bool
+  default: 'True'
+  hide: ${ 'part' if at_start else 'none' }
 - id: samples
   label: Samples
   dtype: int
@@ -64,13 +69,13 @@ templates:
     svrdoa.phase_calibrator(
         ${array}.elements, ${path} or None, array=${array}, azimuth=${azimuth},
         elevation=${elevation}, samples=${samples}, save_as=${save_as} or None,
-        repeatable=${repeatable}, splitter=${splitter})
+        repeatable=${repeatable}, splitter=${splitter}, at_start=${at_start})
   callbacks:
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_direction(${azimuth}, ${elevation})
 
 documentation: |-
-  Undoes each channel's gain, phase and delay. Without a file it measures the first samples. Any message on the calibrate port measures again.
+  Undoes each channel's gain, phase and delay. Without a file it measures the first samples, unless Measure at Start is off. Any message on the calibrate port makes it measure again.
 
   Source Azimuth: None for one signal through a splitter, or else the direction of a source on the air.
 

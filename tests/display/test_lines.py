@@ -132,8 +132,10 @@ def test_the_example_of_a_line_shows_both_answers(
 
 
 def test_the_two_channel_example_is_calibrated_again_after_a_tuning(
-    application, watch, compiled, stand_in
+    application, watch, compiled, stand_in, monkeypatch
 ):
+    for name in "HOLD", "SILENCE":
+        monkeypatch.setattr(f"gnuradio.svrdoa.display.bearing_view.{name}", 0.4)
     stand_in([0, 110], 0)
     graph = compiled("two_channels")
     graph.show()
@@ -149,6 +151,7 @@ def test_the_two_channel_example_is_calibrated_again_after_a_tuning(
         watch(lambda: says(shown.headlines[0], azimuth))
 
     with started(graph):
+        watch(lambda: shown.status.text() == "not calibrated")
         calibrate_and_find(320)
         graph.set_frequency(440e6)
         graph.source.set_faults(svrdoa.Faults(phase_deg=[0, -65]))

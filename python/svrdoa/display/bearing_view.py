@@ -165,16 +165,17 @@ class BearingView(Panel):
             self.history.setLabel("left", "bearing" if has_heading else "azimuth")
 
     def _show_view(self, heading: float, tables: list[np.ndarray]) -> None:
-        if self.array is None:
-            heights = [table[f"{answer}elevation_deg"] for table in tables for answer in ANSWERS]
-            self.sky.reach_down_to(np.nanmin(np.concatenate(heights), initial=0))
-            for dial in (self.compass, self.sky):
-                dial.show_view([math.nan, math.nan])
-            return
-        angles, heights = heading - np.array(self.array.frame.azimuth), elevations_of(self.array)
+        array, angles = self.array, np.full(2, np.nan)
+        if array is None:
+            seen = [table[f"{answer}elevation_deg"] for table in tables for answer in ANSWERS]
+            heights = np.nanmin(np.concatenate(seen), initial=0), 90
+        else:
+            heights = elevations_of(array)
+            if array.azimuth_range or array.elevation_range:
+                angles = heading - np.array(array.frame.azimuth)
         self.sky.reach_down_to(heights[0])
-        self.compass.show_view(angles)
-        self.sky.show_view(angles, self.sky.radius_of(heights).tolist())
+        self.compass.show_view(angles.tolist())
+        self.sky.show_view(angles.tolist(), self.sky.radius_of(heights).tolist())
 
     def _show_spectrum(self, decibels: np.ndarray, heading: float) -> None:
         decibels = np.nan_to_num(decibels, nan=-99)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -36,7 +37,7 @@ class WaterfallView(Panel):
         self._lock, self._pending = threading.Lock(), np.empty((2, 0, 0), np.float32)
         self._band = self._shown_band = (math.nan, math.nan)
         self._channel = (0.0, 0.0)
-        self._peak = -math.inf
+        self._peak, self._drawn = -math.inf, 0.0
         self.rows = np.zeros((ROWS, 0, 3), np.uint8)
 
         canvas = self.add_canvas()
@@ -104,8 +105,14 @@ class WaterfallView(Panel):
         known = np.nan_to_num(power, nan=-300, neginf=-300)
         floor = float(np.percentile(known, 20))
         self._peak = max(self._peak - 0.1, known.max(), floor + LEAST_RANGE)
-        self.rows = np.roll(self.rows, 1, axis=0)
-        self.rows[0] = 255 * waterfall_colours(power, self._angle_of(azimuth), floor, self._peak)
+        # At a low sample rate one window lasts for several frames.
+        last, self._drawn = self._drawn, time.monotonic()
+        frames = round((self._drawn - last) * 1000 / FRAME_MS)
+        steps = max(frames, 1) if band == self._shown_band else 1
+        self.rows = np.roll(self.rows, steps, axis=0)
+        self.rows[:steps] = 255 * waterfall_colours(
+            power, self._angle_of(azimuth), floor, self._peak
+        )
 
         self.image.setImage(self.rows, autoLevels=False, levels=None)
         if band != self._shown_band:
