@@ -80,6 +80,15 @@ def test_the_waterfalls_key_shows_the_mirror_or_the_view(application, view, behi
     assert waterfall.hues.image[[30, 150], 0].tolist() == [[255, 127, 0], behind]
 
 
+def test_the_waterfall_keeps_time_when_windows_are_slow(application, monkeypatch):
+    waterfall = svrdoa.waterfall_display(bins=64).widget
+    for seconds in 100.0, 102.0:
+        monkeypatch.setattr("time.monotonic", lambda now=seconds: now)
+        waterfall.add(np.zeros((1, 64)), np.zeros((1, 64)), FREQUENCY, 2e3)
+        waterfall.redraw()
+    assert waterfall.rows.any(axis=(1, 2)).sum() == 21
+
+
 def test_the_demo_keeps_to_a_lines_field_of_view(application, watch):
     from gnuradio.svrdoa.windows.playground import NOTE, Playground
 

@@ -20,6 +20,9 @@ from .survey import SWAPPED, Survey
 WIDENING = 1.15
 #: Against the best place, of another that is still shown. A 95% region omits as much.
 LEAST_ODDS = 0.05
+#: Peaks within this share of their range are reported as one place, with a radius that spans them.
+#: They arise where a line points at the transmitter, so that its two answers nearly agree.
+ONE_PLACE = 0.12
 
 
 def _heading_error(own: np.ndarray) -> float:
@@ -75,7 +78,9 @@ def cross_bearings(survey: Survey, check_swapped: bool) -> Fix:
             "the geometry fixes nothing: the bearings are too near parallel to give a range, so "
             "move across them"
         )
-    return fixes[0] if len(fixes) == 1 else spanning(with_bearings.frame, fixes)
+    fix = fixes[0] if len(fixes) == 1 else spanning(with_bearings.frame, fixes)
+    close = fix.radius95_m < ONE_PLACE * _range_of(fix, with_bearings, crossing)
+    return replace(fix, candidates=()) if close else fix
 
 
 def _candidates(survey: Survey, crossing: _Crossing, whole: Survey, peaks: np.ndarray) -> list[Fix]:
@@ -100,9 +105,13 @@ def _candidates(survey: Survey, crossing: _Crossing, whole: Survey, peaks: np.nd
     return list(fixes.values())
 
 
-def _has_range(fix: Fix, survey: Survey, crossing: _Crossing) -> bool:
+def _range_of(fix: Fix, survey: Survey, crossing: _Crossing) -> float:
     centre = survey.frame.to_metres(fix.lat, fix.lon)
-    distance = np.median(np.linalg.norm(crossing.bearings.points - centre, axis=1))
+    return float(np.median(np.linalg.norm(crossing.bearings.points - centre, axis=1)))
+
+
+def _has_range(fix: Fix, survey: Survey, crossing: _Crossing) -> bool:
+    distance = _range_of(fix, survey, crossing)
     return bool(fix.radius95_m <= min(distance, 0.8 * crossing.prior.reach - distance))
 
 
