@@ -59,8 +59,9 @@ def test_the_variables_take_any_layout_and_a_saved_model(compiled, tmp_path):
     ("fields", "array"),
     [
         (
-            "layout: ula, spacing: '0.3', azimuth_range: '-80, 80', elevation_range: '[-20, -20]'",
-            svrdoa.Array.ula(5, 0.3, azimuth_range=(-80, 80), elevation_range=(-20, -20)),
+            "layout: ula, spacing: 1e8/frequency, azimuth_range: '-80, 80', "
+            "elevation_range: '[-20, -20]'",
+            svrdoa.Array.ula(5, 0.25, azimuth_range=(-80, 80), elevation_range=(-20, -20)),
         ),
         (
             "layout: ura, rows: '2', columns: '3', spacing: '0.3', allow_ambiguous: 'True'",
@@ -76,6 +77,7 @@ def test_the_array_block_makes_lines_and_panels_that_look_down(compiled, fields,
         ("elevation: '30'", "elevation: '-20'"),
         (last, last + "\n- [source, '5', covariance, '5']" * (len(array) == 6)),
     )
+    graph.set_frequency(4e8)
     assert graph.array == array
     run(graph)
     assert_follows(graph, 340, elevation=-20)
@@ -217,7 +219,6 @@ def test_a_mistake_in_a_variable_costs_no_wire_even_after_saving(companion_home,
         ("array", "radius", "20"),
         ("array", "radius", "-1"),
         ("array", "radius", "nonsense"),
-        ("array", "elevation_range", "(30, 0)"),
         ("model", "origin", "file"),  # with no file there
         ("model", "array", "renamed"),
     ]
@@ -226,6 +227,7 @@ def test_a_mistake_in_a_variable_costs_no_wire_even_after_saving(companion_home,
         for example in ("five_blocks", "chain", "display", "from_usrp")
         for mistake in mistakes
     ]
+    cases.append((str(EXAMPLES / "usrp_line.grc"), "array", "elevation_range", "(30, 0)"))
     command = [sys.executable, "-c", EDITING, json.dumps(cases)]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr[-2000:]

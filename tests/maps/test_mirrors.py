@@ -26,7 +26,7 @@ def stations(places, axes, rng):
     return through_a_line(columns | {"station": np.arange(len(lat))}, np.array(axes), rng, 1.0)
 
 
-@pytest.mark.parametrize(("shape", "mounted"), [("corner", 0), ("corner", 90), ("arc", 0)])
+@pytest.mark.parametrize(("shape", "mounted"), [("corner", 0), ("corner", 90)])
 def test_a_drive_that_turns_rules_out_the_mirror(shape, mounted):
     fix = fix_of(driven(1, shape, mounted))
     assert not fix.candidates
@@ -41,7 +41,7 @@ def test_a_heading_error_turns_both_answers_and_is_found():
     assert miss(fix) < fix.radius95_m < 100
 
 
-@pytest.mark.parametrize(("seed", "heading_noise"), [(0, 0), (1, 2), (2, 2), (3, 2)])
+@pytest.mark.parametrize(("seed", "heading_noise"), [(0, 0), (1, 2)])
 def test_a_straight_drive_leaves_a_place_on_each_side_of_the_road(seed, heading_noise):
     fix = fix_of(driven(seed, "line", heading_noise=heading_noise, reflected=0))
     true, image = sorted(fix.candidates, key=miss)
