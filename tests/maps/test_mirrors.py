@@ -88,6 +88,7 @@ def test_a_live_fix_spans_both_places_until_another_station_decides(rng):
     _, two, three = fixes
     away = towards([two["lat"], two["mirror_lat"]], [two["lon"], two["mirror_lon"]], HOME)[1]
     assert sorted(away) == pytest.approx([0, 1600], abs=80)
-    assert (two["status"], two["radius95_m"] > 1600) == ("narrowed to 2 places", True)
+    assert two["status"] == "narrowed to 2 places"
+    assert min(two["radius95_m"], two["mirror_radius95_m"]) > 1600
     assert towards(three["lat"], three["lon"], HOME)[1] < three["radius95_m"] < 300
     assert np.isnan(three["mirror_lat"])

@@ -168,7 +168,7 @@ class BearingView(Panel):
         array, angles = self.array, np.full(2, np.nan)
         if array is None:
             seen = [table[f"{answer}elevation_deg"] for table in tables for answer in ANSWERS]
-            heights = np.nanmin(np.concatenate(seen), initial=0), 90
+            heights = np.nanmin(np.concatenate(seen), initial=0), 90.0
         else:
             heights = elevations_of(array)
             if array.azimuth_range or array.elevation_range:

@@ -71,7 +71,7 @@ class Dial(pg.PlotItem):
 
     def show_view(self, angles: Sequence[float], radii: Sequence[float] = (0, 1)) -> None:
         """Lightens what lies between two angles and two radii. NaN hides it."""
-        arc = np.linspace(*angles, 120 * np.isfinite(angles[0]))
+        arc = np.linspace(angles[0], angles[1], 0 if np.isnan(angles[0]) else 120)
         self.in_view.setData(*polar(np.concatenate([arc, arc[::-1]]), np.repeat(radii, len(arc))))
 
     def _label(self, text: str, angle: float, radius: float) -> pg.TextItem:
