@@ -32,7 +32,7 @@ def test_from_an_annotated_sweep_to_a_scored_model(command, tmp_path):
     assert {(row["windows"], row["valid_share"]) for row in scores} == {("34", "1.0000")}
     assert (tmp_path / "m.png").exists()
     assert (tmp_path / "svrdoa-evaluate.png").exists()
-    outside = command("estimate", "check", "--model", "m.json", "--frequency", "470M", fails=True)
+    outside = command("estimate", "check", "--model", "m.json", "--frequency", "600M", fails=True)
     assert "outside the range" in outside.stderr
 
 

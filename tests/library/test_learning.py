@@ -134,7 +134,7 @@ def test_sweeps_at_several_frequencies_interpolate_and_end(rng, tmp_path):
         between = probe(ring, rng, 0, snr_db=30, wavelength=1 / ratio)
         assert reference.rms(errors_of(model.at(ratio * reference.FREQUENCY), *between)) < 0.3
     with pytest.raises(ValueError, match="outside the range that the model was learned for"):
-        svrdoa.SvrCfa(model, 1.05 * reference.FREQUENCY)
+        svrdoa.SvrCfa(model, 1.3 * reference.FREQUENCY)
 
 
 def test_the_learned_kernels_match_the_documented_formula(vector_target):

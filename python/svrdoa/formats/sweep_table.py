@@ -14,12 +14,13 @@ SUFFIXES = (".csv", ".tsv", ".txt")
 
 @dataclass(frozen=True)
 class SweepRow:
-    """Degrees and hertz; None where the table does not say."""
+    """Degrees and hertz; None or empty where the table does not say."""
 
     path: Path
     azimuth: float
     elevation: float | None
     frequency: float | None
+    place: str
 
 
 def read_sweep_table(path: Path) -> list[SweepRow]:
@@ -31,6 +32,7 @@ def read_sweep_table(path: Path) -> list[SweepRow]:
             Column(("azimuth", "az", "angle"), DEGREES),
             Column(("elevation", "el", "elev"), DEGREES, required=False, complete=False),
             Column(("frequency", "freq"), HERTZ, required=False, complete=False),
+            Column(("place", "site", "location"), required=False, complete=False, text=True),
         ],
     )
     if not len(table["azimuth"]):
@@ -45,6 +47,7 @@ def read_sweep_table(path: Path) -> list[SweepRow]:
             float(azimuth) % 360,
             optional("elevation", row),
             optional("frequency", row),
+            table["place"][row] if "place" in table else "",
         )
         for row, (name, azimuth) in enumerate(
             zip(table["recording"], table["azimuth"], strict=True)

@@ -10,31 +10,40 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from ..library.angles import azimuth_error
+from ..library.angles import azimuth_error, rms
 from ..library.estimators.estimates import Estimates
 from ..library.files import save_figure
+from ..library.learning.scoring import nearer_answer
 from ..library.models.report import TrainingReport
 from .colours import hue_of, waterfall_colours
 
 
 def plot_training(path: Path, report: TrainingReport) -> None:
     """Each kind of model's errors at the directions that it was not trained on."""
-    figure = Figure(figsize=(9, 6), layout="constrained")
-    before, after = figure.subplots(2, sharex=True)
-    for colour, (kind, errors) in enumerate(report.errors.items()):
-        label = f"{kind}: {report.rmse[kind]:.2f} deg RMS"
-        for panel in (before, after) if kind == report.kept else (before,):
-            panel.plot(report.azimuth, errors, ".", color=f"C{colour}", label=label)
-    before.set_title("Before and after, at directions left out of the training")
-    after.set(
-        title="The model that was kept", xlabel="true azimuth (deg)", xticks=range(0, 361, 45)
+    angles = {report.angle: report.errors}
+    if report.elevation_errors:
+        angles["elevation"] = report.elevation_errors
+    truth = {"azimuth": _unbroken(report.azimuth), "elevation": report.elevation}
+    figure = Figure(figsize=(3 + 5 * len(angles), 6), layout="constrained")
+    columns = figure.subplots(2, len(angles), sharex="col", squeeze=False).T
+    for (angle, by_kind), (before, after) in zip(angles.items(), columns, strict=True):
+        for colour, (kind, errors) in enumerate(by_kind.items()):
+            label = f"{kind}: {rms(errors):.2f} deg RMS"
+            for panel in (before, after) if kind == report.kept else (before,):
+                panel.plot(truth[angle], errors, ".", color=f"C{colour}", label=label)
+        after.set_xlabel(f"true {angle} (deg)")
+        after.xaxis.set_major_locator(_degree_ticks())
+        for panel in (before, after):
+            panel.set_ylabel(f"{angle} error (deg)")
+            panel.grid(alpha=0.3)
+            panel.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=3, fontsize="small")
+    left_out = "places" if report.places > 1 else "directions"
+    figure.suptitle(
+        f"Errors at {left_out} left out of the training; below, the model that was kept"
     )
-    for panel in (before, after):
-        panel.set_ylabel("azimuth error (deg)")
-        panel.grid(alpha=0.3)
-        panel.legend(loc="upper left", bbox_to_anchor=(1, 1))
     save_figure(figure, path)
 
 
@@ -45,9 +54,14 @@ def plot_errors(
     elevation: ArrayLike,
     found: Mapping[str, Estimates],
 ) -> None:
-    """Each estimator's azimuths, and the errors of both angles, against the true azimuth."""
+    """Each estimator's azimuths, and the errors of both angles, against the true azimuth.
+
+    Of an answer and its mirror, the nearer is drawn. Elevations that are NaN are left out.
+    """
     figure = Figure(figsize=(10, 5), layout="constrained")
-    axes = figure.subplot_mosaic([["found", "azimuth"], ["found", "elevation"]], sharex=True)
+    lower = "elevation" if np.isfinite(elevation).any() else "azimuth"
+    axes = figure.subplot_mosaic([["found", "azimuth"], ["found", lower]], sharex=True)
+    azimuth = _unbroken(azimuth)
     for (method, each), marker in zip(found.items(), "o.x+", strict=False):
         style: dict[str, Any] = {
             "linestyle": "",
@@ -55,22 +69,34 @@ def plot_errors(
             "markersize": 3,
             "label": method,
         }
-        shown = np.where(each.has_azimuth, each.azimuth, np.nan)
-        height = np.where(each.valid, each.elevation, np.nan)
-        axes["found"].plot(azimuth, shown, **style)
-        axes["azimuth"].plot(azimuth, azimuth_error(shown, azimuth), **style)
-        axes["elevation"].plot(azimuth, height - np.asarray(elevation), **style)
-    quarters = range(0, 361, 90)
-    axes["found"].set(ylabel="estimated azimuth (deg)", yticks=quarters, xticks=quarters)
+        around, up = nearer_answer(each, azimuth, elevation)
+        turn = np.where(each.has_azimuth, azimuth_error(around, azimuth), np.nan)
+        axes["found"].plot(azimuth, azimuth + turn, **style)
+        axes["azimuth"].plot(azimuth, turn, **style)
+        if "elevation" in axes:
+            axes["elevation"].plot(azimuth, np.where(each.valid, up - elevation, np.nan), **style)
+    axes["found"].set_ylabel("estimated azimuth (deg)")
     axes["found"].legend(markerscale=2)
-    for angle in ("azimuth", "elevation"):
+    for axis in (axes["found"].xaxis, axes["found"].yaxis):
+        axis.set_major_locator(_degree_ticks())
+    for angle in {"azimuth", lower}:
         axes[angle].set_ylabel(f"{angle} error (deg)")
-    for name in ("found", "elevation"):
+    for name in ("found", lower):
         axes[name].set_xlabel("true azimuth (deg)")
     for panel in axes.values():
         panel.grid(alpha=0.3)
     figure.suptitle(title)
     save_figure(figure, path)
+
+
+def _unbroken(azimuth: np.ndarray) -> np.ndarray:
+    """From -180 to 180, if they lie in a sector about 0."""
+    signed = azimuth_error(azimuth, 0)
+    return signed if np.ptp(signed) < 0.75 * np.ptp(azimuth) else azimuth
+
+
+def _degree_ticks() -> MaxNLocator:
+    return MaxNLocator(9, steps=[1, 1.5, 3, 4.5, 9, 10])
 
 
 def plot_scan(

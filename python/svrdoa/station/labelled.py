@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,17 +11,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..blocks.direction_finder import METHODS
 from ..formats.recording import Label
 from ..formats.sweep_table import SUFFIXES, read_sweep_table
 from ..library.angles import azimuth_error
 from ..library.arrays.array import Array
+from ..library.estimators.estimates import Estimates
 from ..library.estimators.records import RECORD_DTYPE
 from ..library.learning.sweep import Sweep
 from ..library.models.model import Model
 from .inputs import Input, open_input
 from .notices import Notices
+from .places import UNSTATED, Places
 from .settings import Settings
 from .station import Station
 
@@ -28,26 +32,19 @@ SAME_SIGNAL = 20e3  # hertz that a transmitter may drift by during a sweep
 STEADY = 2.0  # degrees that the truth may move within one window
 #: In the channel's samples. Beyond it the channel filter's response is 30 dB down.
 FILTER_REACH = 6
+GUESSED_PLACES = (
+    "the inputs repeat each other, so they are taken to be from {} places. If they are from one, "
+    "the errors below do not include its echoes"
+)
 
 
 def open_labelled(inputs: tuple[str, ...], **given: Any) -> list[Input]:
-    """Each input is an annotated recording, or a table of recordings and angles."""
-    opened = []
-    for name in inputs:
-        if not name.lower().endswith(SUFFIXES):
-            if "://" in name:
-                raise ValueError(
-                    f"{name} is a radio, and this needs a recording: use svrdoa record"
-                )
-            opened.append(open_input((name,), **given))
-            continue
-        for row in read_sweep_table(Path(name)):
-            tuned: dict[str, Any] = given | {"frequency": row.frequency or given["frequency"]}
-            own = open_input((str(row.path),), **tuned)
-            elevation = None if row.elevation is None else abs(row.elevation)
-            labels = [Label(s.sample, s.count, row.azimuth, elevation) for s in own.stored.segments]
-            recording = replace(own.stored, labels=labels)
-            opened.append(replace(own, recording=recording, files=[*own.files, name]))
+    """Each input is an annotated recording, or a table of recordings and angles.
+
+    The labels are named after their places.
+    """
+    places = Places()
+    opened = [source for name in inputs for source in places.named(_open(name, given))]
     for each in opened:
         if not each.stored.labels:
             raise ValueError(
@@ -56,6 +53,22 @@ def open_labelled(inputs: tuple[str, ...], **given: Any) -> list[Input]:
             )
         if each.array != opened[0].array:
             raise ValueError(f"{each.stored.name} is of another array than {opened[0].name}")
+    return opened
+
+
+def _open(name: str, given: dict[str, Any]) -> list[Input]:
+    if not name.lower().endswith(SUFFIXES):
+        if "://" in name:
+            raise ValueError(f"{name} is a radio, and this needs a recording: use svrdoa record")
+        return [open_input((name,), **given)]
+    opened = []
+    for row in read_sweep_table(Path(name)):
+        tuned: dict[str, Any] = given | {"frequency": row.frequency or given["frequency"]}
+        own = open_input((str(row.path),), **tuned)
+        known = row.azimuth, row.elevation, row.place and "place: " + re.sub("[,;]", " ", row.place)
+        labels = [Label(each.sample, each.count, *known) for each in own.stored.segments]
+        recording = replace(own.stored, labels=labels)
+        opened.append(replace(own, recording=recording, files=[*own.files, name]))
     return opened
 
 
@@ -78,10 +91,12 @@ def sweep_of(sources: list[Input], settings: Settings, notices: Notices) -> Swee
     rows = [row for station in stations for row in _measure_labels(station)]
     if not rows:
         raise ValueError("no label marks a whole window of one source alone")
-    matrices, azimuth, elevation, frequency, offset = map(np.array, zip(*rows, strict=True))
+    matrices, azimuth, elevation, frequency, offset, place = map(np.array, zip(*rows, strict=True))
     for tuning in [frequency == each for each in np.unique(frequency)]:
         frequency[tuning] += _shared_offset(offset[tuning])
-    return Sweep(matrices, azimuth, elevation, frequency)
+    if (guessed := sum(name.startswith(UNSTATED) for name in set(place))) > 1:
+        notices.begin([GUESSED_PLACES.format(guessed)])
+    return Sweep(matrices, azimuth, elevation, frequency, place)
 
 
 def _shared_offset(offsets: np.ndarray) -> float:
@@ -106,8 +121,8 @@ def _alone(labels: list[Label]) -> list[Label]:
     return list(itertools.compress(ordered, after_others & (ends <= np.r_[starts[1:], np.inf])))
 
 
-def _measure_labels(station: Station) -> list[tuple[np.ndarray, float, float, float, float]]:
-    """The mean of each label's windows, with its angles, its tuning and its signal's offset."""
+def _measure_labels(station: Station) -> list[tuple[np.ndarray, float, float, float, float, str]]:
+    """The mean of each label's windows, with its angles, tuning, signal's offset and place."""
     labels = _alone(station.input.stored.labels)
     if not labels:
         return []
@@ -145,6 +160,7 @@ def _measure_labels(station: Station) -> list[tuple[np.ndarray, float, float, fl
             labels[index].elevation or 0.0,
             hertz,
             offsets[index, hertz].most_common(1)[0][0],
+            labels[index].name,
         )
         for (index, hertz), total in sums.items()
     ]
@@ -164,22 +180,25 @@ def records_by_method(
 
 
 def truth_for(
-    labels: list[Label], first: np.ndarray, snapshots: int, guess: np.ndarray
+    labels: list[Label], first: np.ndarray, snapshots: int, found: Estimates
 ) -> np.ndarray:
     """Azimuth and elevation, (2, windows), for windows that start at the rising samples `first`.
 
     NaN unless the window lies within labels of about one direction. Of several sources at once,
-    it is the nearest to `guess`.
+    it is the nearest to what was found, or to its mirror.
     """
     truth = np.full((3, 2, len(first)), np.nan)
-    guess = np.nan_to_num(guess)
+    guesses = np.array([np.nan_to_num(found.azimuth), found.mirror_azimuth])
+
+    def distance(span: slice, azimuth: ArrayLike) -> np.ndarray:
+        return np.fmin(*np.abs(azimuth_error(guesses[:, span], azimuth)))
+
     for known, samples in zip(
         truth, (first + snapshots // 2, first, first + snapshots - 1), strict=True
     ):
         for label in labels:
             span = slice(*np.searchsorted(samples, [label.sample, label.sample + label.count]))
-            distance = np.abs(azimuth_error(guess[span], label.azimuth))
-            nearer = ~(np.abs(azimuth_error(guess[span], known[0, span])) < distance)
+            nearer = ~(distance(span, known[0, span]) < distance(span, label.azimuth))
             known[:, span][:, nearer] = np.array([[label.azimuth], [label.elevation]], float)
-    steady = np.all(np.abs(azimuth_error(truth[1:, 0], truth[0, 0])) <= STEADY, axis=0)
-    return np.where(steady, truth[0], np.nan)
+    turn, tilt = np.abs(azimuth_error(truth[1:], truth[0])).max(axis=0)
+    return np.where((turn <= STEADY) & ~(tilt > STEADY), truth[0], np.nan)

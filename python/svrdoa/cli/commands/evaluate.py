@@ -35,10 +35,12 @@ def evaluate(plot: Path, output: Path | None, **given: Any) -> None:
 
     INPUT is as for `svrdoa train`. With --model, the ideal array is scored beside it. Azimuth
     errors are over the valid windows; covered_share is how many lie in their 95% interval.
+    Where a line or a panel gives two answers, the one nearer to the truth is scored.
     """
     import numpy as np
 
     from ...library.estimators.estimates import Estimates
+    from ...library.learning.view import as_seen, finds_elevation
     from ...plots.figures import plot_errors
     from ...station.labelled import in_turn, open_labelled, records_by_method, truth_for
 
@@ -58,7 +60,7 @@ def evaluate(plot: Path, output: Path | None, **given: Any) -> None:
         guide = list(own.values())[-1]
         starts = guide["sample"].astype(np.int64)
         length = max(2 * int((guide["middle_sample"] - guide["sample"]).max(initial=0)), 1)
-        truth = truth_for(source.stored.labels, starts, length, guide["found"]["azimuth"])
+        truth = truth_for(source.stored.labels, starts, length, Estimates(guide["found"]))
         labelled = np.isfinite(truth[0])
         truths.append(truth[:, labelled])
         for name, each in own.items():
@@ -66,6 +68,11 @@ def evaluate(plot: Path, output: Path | None, **given: Any) -> None:
     azimuth, elevation = np.hstack(truths)
     if not len(azimuth):
         raise ValueError("no window lies within a label: lower --snapshots")
+    array: Any = sources[0].array
+    if array.is_level:
+        azimuth, elevation = as_seen(array, azimuth, elevation)
+    if not finds_elevation(array):
+        elevation = np.full_like(elevation, np.nan)
 
     found = {name: Estimates(np.concatenate(parts)) for name, parts in records.items()}
     lines = [",".join([*name, *_scores(each, azimuth, elevation)]) for name, each in found.items()]
@@ -82,9 +89,11 @@ def _scores(found: Estimates, azimuth: np.ndarray, elevation: np.ndarray) -> lis
     import numpy as np
 
     from ...library.angles import azimuth_error, rms
+    from ...library.learning.scoring import nearer_answer
 
-    errors = np.abs(azimuth_error(found.azimuth, azimuth))[found.has_azimuth]
-    tilts = (found.elevation - elevation)[found.valid & np.isfinite(elevation)]
+    around, up = nearer_answer(found, azimuth, elevation)
+    errors = np.abs(azimuth_error(around, azimuth))[found.has_azimuth]
+    tilts = (up - elevation)[found.valid & np.isfinite(elevation)]
     scores = [""] * 4
     if len(errors):
         covered = np.mean(errors <= 1.96 * found.azimuth_std[found.has_azimuth])

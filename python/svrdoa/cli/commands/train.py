@@ -10,6 +10,8 @@ import click
 
 from .. import options
 
+NOTABLE_LABEL_ERROR = 0.5  # degrees
+
 
 @click.command()
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
@@ -30,10 +32,10 @@ def train(solver: str, output: Path, plot: Path | None, **given: Any) -> None:
     """Learn an array from measurements at known directions, and save the model.
 
     INPUT is a SigMF recording annotated with true angles, or a CSV table with the columns
-    recording,azimuth and optionally elevation and frequency. Without any, --array and
+    recording,azimuth and optionally elevation, frequency and place. Without any, --array and
     --pattern learn from element patterns, and --array and --frequency give the ideal model.
 
-    Prints each kind of model's error at directions that it was not trained on.
+    Prints each kind of model's error at places or directions that it was not trained on.
     """
     from ...library.learning.training import SweepWarning
 
@@ -49,7 +51,7 @@ def train(solver: str, output: Path, plot: Path | None, **given: Any) -> None:
         model = learn(solver=solver)
     model.save(output)
     if model.report is not None:
-        _show_report(model, plot)
+        _show_report(model.report, plot, measured=not given["patterns"])
     covered = model.frequency_range
     where = f", for {covered[0] / 1e6:.6g} to {covered[1] / 1e6:.6g} MHz" if covered else ""
     options.say(f"Saved the {model.kind} model in {output}{where}")
@@ -59,9 +61,7 @@ def _learner(
     inputs: tuple[str, ...], patterns: tuple[Path, ...], **given: Any
 ) -> tuple[Callable[..., Any], list[Any]]:
     """What trains the model, and the files that were read for it."""
-    from ...formats.geometry import parse_array
     from ...formats.patterns import read_pattern
-    from ...library.arrays.array import SPEED_OF_LIGHT
     from ...library.learning import training
     from ...library.learning.from_pattern import train_on_pattern
     from ...station.labelled import open_labelled, sweep_of
@@ -77,26 +77,33 @@ def _learner(
         raise click.UsageError(
             "give an INPUT, --array and --pattern, or --array and --frequency for the ideal model"
         )
-    array = parse_array(given["array"], given["wave_speed"] or SPEED_OF_LIGHT)
+    geometry, array = given["array"], options.pop_array(given)
     frequency = given["frequency"] and given["frequency"] + (settings.offset or 0)
     if not patterns:
-        return partial(training.train, array, frequency), [given["array"]]
+        return partial(training.train, array, frequency), [geometry]
     files: list[Any] = [*patterns, *inputs]  # as a shell makes them of --pattern *.out
     fit = partial(train_on_pattern, array, frequency, read_pattern(files))
-    return fit, [*files, given["array"]]
+    return fit, [*files, geometry]
 
 
-def _show_report(model: Any, plot: Path) -> None:
+def _show_report(report: Any, plot: Path, measured: bool) -> None:
+    from ...library.angles import rms
     from ...plots.figures import plot_training
 
-    report = model.report
-    click.echo("model,rmse_deg,kept")
+    tilts = {kind: f",{rms(errors):.3f}" for kind, errors in report.elevation_errors.items()}
+    click.echo("model,rmse_deg,kept" + ",elevation_rmse_deg" * bool(tilts))
     for kind, error in report.rmse.items():
-        click.echo(f"{kind},{error:.3f},{int(kind == report.kept)}")
+        click.echo(f"{kind},{error:.3f},{int(kind == report.kept)}{tilts.get(kind, '')}")
     for note in report.notes:
         options.say(f"Note: {note}")
     plot_training(plot, report)
     options.say(
-        f"The azimuth error goes from {report.rmse['ideal']:.2f} to "
-        f"{model.validation_error:.2f} degrees RMS; the plot is in {plot}"
+        f"The {report.angle} error goes from {report.rmse['ideal']:.2f} to "
+        f"{report.rmse[report.kept]:.2f} degrees RMS; the plot is in {plot}"
     )
+    if report.label_error > max(NOTABLE_LABEL_ERROR, report.rmse[report.kept] / 2):
+        options.say(f"The labels themselves seem to be off by {report.label_error:.1f} degrees RMS")
+    for hertz, error in report.frequency_rmse.items():
+        options.say(f"With {hertz / 1e6:.6g} MHz left out, the error there is {error:.2f} degrees")
+    if measured:
+        options.say(report.scope)

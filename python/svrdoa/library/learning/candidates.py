@@ -2,100 +2,126 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..angles import azimuth_error, direction_cosines
 from ..arrays.array import Array
-from ..arrays.response import LearnedResponse
 from ..estimators.svr_cfa import SvrCfa
 from ..models.ideal import ideal_examples, ideal_model
 from ..models.model import Model
 from ..models.regression import Regression, fit_regression
-from .measurements import Measurements
-from .response_fit import ResponseFit, fit_gains
+from .band import Band
+from .gains import GainCurve, fit_gains
+from .measurements import Measurements, spread_out
+from .response_fit import ResponseFit
+from .shape import Shape
 
-#: A learned response holds this far beyond its frequencies, for channels within a receiver's band.
-MARGIN = 0.01
 #: Merged matrices have no one snapshot count, and the angles do not depend on it.
 SNAPSHOTS = 1000
 #: Above this elevation an azimuth says too little to learn from or to score.
 STEEPEST = 75
 COSTS, EPSILON = (10.0, 100.0), 2.5e-3
 
-Parts = list[np.ndarray]  # for each frequency, the rows to use
+
+@dataclass(frozen=True)
+class Candidate:
+    """band: the response, which the ideal model lacks. regression: what SVR-CFA runs."""
+
+    kind: str
+    band: Band | None
+    regression: Regression
 
 
 class Candidates:
-    """declared: the array as the user gave it. wired: as the sweep shows it to be."""
+    """declared: the array as the user gave it. wired: as the sweep shows it to be.
 
-    def __init__(
-        self, declared: Array, wired: Array, sets: list[Measurements], solver: str
-    ) -> None:
-        self._wired, self._sets, self._solver = wired, sets, solver
-        self._ideal = ideal_model(declared, sets[0].frequency, solver)
-        self._base = ideal_model(wired, sets[0].frequency, solver).regression
-        self._fits = [ResponseFit(wired, each) for each in sets]
-        self._priors, self.trusted = zip(*(fit.trusted() for fit in self._fits), strict=True)
+    The coupling and the patterns come from `fit.measured`, an even part of a large sweep. The
+    gains come from all of it.
+    """
 
-    @property
-    def structured(self) -> bool:
-        """Whether the sweep shows coupling or patterns far above its own noise."""
-        return all(max(p.coupling, p.pattern) > 5 * p.noise for p in self._priors)
+    def __init__(self, declared: Array, wired: Array, measured: Measurements, solver: str) -> None:
+        self.declared, self._wired = declared, wired
+        self.measured, self._solver = measured, solver
+        self._ideal = ideal_model(declared, measured.frequency[0], solver)
+        self._base = ideal_model(wired, measured.frequency[0], solver).regression
+        self._chosen = spread_out(wired, measured)
+        part = measured[self._chosen]
+        weights = 1 / (1 + measured.variance)
+        first = GainCurve.through(fit_gains(measured, measured.ideal(wired), weights))
+        frequencies, group = np.unique(part.frequency, return_inverse=True)
+        self.fit = ResponseFit(wired, part, np.exp(first.at(frequencies)[0])[group])
+        self.fit.run()
+        self._curves: dict[str, GainCurve] = {}
+        self.whole = self.fitted_to(self.fit.rows, whole=True)
+        self.levels = self._curves["offset"].gains.levels
 
-    def fitted_to(self, parts: Parts, learn: bool) -> list[Model]:
-        """From the simplest on. There are several learned ones, with ever bolder regressions."""
-        models = [self._ideal, self._offset(parts)]
-        if learn:
-            models.append(self._learned(parts))
-            models += [
-                replace(models[-1], regression=r) for r in self._corrected(models[-1], parts)
-            ]
-        return models
+    def fitted_to(
+        self, rows: np.ndarray, whole: bool = False, regressions: bool = True
+    ) -> list[Candidate]:
+        """From the simplest on. There may be several learned ones, with ever bolder regressions.
 
-    def _offset(self, parts: Parts) -> Model:
-        pairs = zip(self._sets, parts, strict=True)
-        gains = np.array([fit_gains(self._wired, measured[rows]) for measured, rows in pairs])
-        coupling = np.abs(gains)[:, :, None] * np.eye(self._wired.elements, dtype=complex)
-        return self._model(gains, coupling, np.zeros((*gains.shape, 0, 1), complex))
+        rows: of `fit.measured`. whole: the measurements outside that count too.
+        """
+        shape, shifts = self.fit.fitted(rows)
+        used = self.fit.corrected(shifts, rows)
+        if whole:
+            azimuth, elevation = self.measured.azimuth.copy(), self.measured.elevation.copy()
+            azimuth[self._chosen[rows]], elevation[self._chosen[rows]] = (
+                used.azimuth,
+                used.elevation,
+            )
+            moved = replace(self.measured, azimuth=azimuth, elevation=elevation)
+            used = moved[self.rows_with(rows)]
+        weights = 1 / shape.prior.variance(used.variance)
+        candidates = [Candidate("ideal", None, self._ideal.regression)]
+        for kind, own in (("offset", Shape.ideal(self._wired)), ("learned", shape)):
+            gains = fit_gains(used, own.respond(used), weights)
+            if whole:
+                self._curves[kind] = GainCurve.through(gains)
+            band = Band(own, replace(self._curves[kind], gains=gains), self.fit.measured)
+            candidates.append(Candidate(kind, band, self._base))
+        if regressions and self._wired.is_level:
+            learned = candidates[-1]
+            bolder = self._corrected(learned, self.fit.measured[rows])
+            candidates += [replace(learned, regression=each) for each in bolder]
+        return candidates
 
-    def _learned(self, parts: Parts) -> Model:
-        fitted = zip(self._fits, self._priors, parts, strict=True)
-        coupling, pattern = zip(
-            *(fit.coefficients(prior, rows) for fit, prior, rows in fitted), strict=True
+    def rows_with(self, rows: np.ndarray) -> np.ndarray:
+        """The rows of `measured`, without those of `fit.measured` that `rows` leaves out."""
+        return np.delete(np.arange(len(self.measured)), np.delete(self._chosen, rows))
+
+    def model(self, candidate: Candidate, frequency: float | None = None) -> Model:
+        """For one frequency alone, which is quick to make, or else for its whole band."""
+        if candidate.band is None:
+            return replace(self._ideal, frequency=frequency or self._ideal.frequency)
+        band = candidate.band
+        knots = band.knots() if frequency is None else np.array([frequency])
+        response = band.response(knots, with_errors=frequency is None)
+        return replace(
+            self._ideal, frequency=knots[0], regression=candidate.regression, learned=response
         )
-        terms = 2 * max(prior.useful_harmonics() for prior in self._priors) + 1
-        gains = np.array([fit.gains for fit in self._fits])
-        return self._model(gains, np.array(coupling), np.array(pattern)[..., :terms])
 
-    def _model(self, gains: np.ndarray, coupling: np.ndarray, pattern: np.ndarray) -> Model:
-        frequencies = np.array([each.frequency for each in self._sets])
-        covered = (frequencies[0] * (1 - MARGIN), frequencies[-1] * (1 + MARGIN))
-        phase = continuous_phase(frequencies, gains)
-        response = LearnedResponse(self._wired, frequencies, covered, phase, coupling, pattern)
-        return replace(self._ideal, regression=self._base, learned=response)
-
-    def _corrected(self, model: Model, parts: Parts) -> list[Regression]:
+    def _corrected(self, learned: Candidate, measured: Measurements) -> list[Regression]:
         """The ideal regression plus one trained on the measured features, for what is left."""
-        pairs = self._base.support.shape[1]
-        features, azimuth = [], []
-        for measured, rows in zip(self._sets, parts, strict=True):
-            own = measured[rows[measured.elevation[rows] < STEEPEST]]
-            estimator = SvrCfa(model, measured.frequency)
-            features.append(estimator.features(own.matrices, SNAPSHOTS)[:, :pairs])
-            azimuth.append(own.azimuth)
-        inputs, angles = np.concatenate(features).astype(float), np.concatenate(azimuth)
-        some = np.random.default_rng(0).permutation(len(angles))[:300]
-        inputs, angles = inputs[some], angles[some]
-        left = ideal_examples(self._wired, direction_cosines(angles, 0))[1] - self._base.predict(
-            inputs
-        )
+        rows = np.flatnonzero(np.abs(measured.elevation) < STEEPEST)
+        measured = measured[np.sort(np.random.default_rng(0).permutation(rows)[:300])]
+        if not len(measured):
+            return [self._base] * len(COSTS)
+        features = [
+            SvrCfa(self.model(learned, frequency)).features(measured.matrices[own], SNAPSHOTS)
+            for frequency, own in measured.by_frequency()
+        ]
+        inputs = np.concatenate(features)[:, : self._base.support.shape[1]].astype(float)
+        angles = measured.azimuth
+        targets = ideal_examples(self._wired, direction_cosines(angles, 0))[1]
+        left = targets - self._base.predict(inputs)
 
         # Where nothing was measured, nothing is corrected.
         grid = np.arange(0, 360, 10)
-        unseen = grid[np.abs(azimuth_error(grid[:, None], angles)).min(axis=1, initial=180) > 20]
+        unseen = grid[np.abs(azimuth_error(grid[:, None], angles)).min(axis=1) > 20]
         anchors = ideal_examples(self._wired, direction_cosines(unseen, 0))[0]
         examples = np.vstack([inputs, anchors]), np.vstack([left, np.zeros((len(anchors), 2))])
         settings: dict[str, Any] = {
@@ -104,18 +130,3 @@ class Candidates:
             "solver": self._solver,
         }
         return [self._base + fit_regression(*examples, cost=cost, **settings) for cost in COSTS]
-
-
-def continuous_phase(frequencies: np.ndarray, gains: np.ndarray) -> np.ndarray:
-    """The gains' phases, (F, N), unwrapped along the frequency about each cable's delay."""
-    reference = np.argmax(np.abs(gains).min(axis=0))
-    phasors = np.exp(1j * (np.angle(gains) - np.angle(gains[:, [reference]])))
-    if len(frequencies) == 1:
-        return np.angle(phasors)
-    offsets = frequencies - frequencies[0]
-    # Delays past half a turn per step cannot be told from shorter ones.
-    slopes = np.linspace(-np.pi, np.pi, 2001) / np.diff(frequencies).min()
-    strength = np.abs(np.exp(-1j * np.outer(slopes, offsets)) @ phasors)
-    strength *= 1 - 0.05 * np.abs(slopes / slopes[-1])[:, None]
-    line = np.outer(offsets, slopes[np.argmax(strength, axis=0)])
-    return line + np.unwrap(np.angle(phasors * np.exp(-1j * line)), axis=0)

@@ -9,8 +9,9 @@ from ..models.model import Model
 from .measurements import variety
 from .sweep import Sweep
 from .training import train
+from .view import IN_PLANE
 
-MOST_DIRECTIONS = 1200  # per frequency; training merges them to 600
+MOST_DIRECTIONS = 1200  # per frequency; the fit takes an even part of them
 NULL = 1e-3  # of the greatest power, below which a direction's phases mean nothing
 
 
@@ -36,7 +37,8 @@ def train_on_pattern(
     hertz = np.full(len(azimuth), frequency) if frequencies is None else frequencies
     known, parts = np.unique(hertz), []
     for each in known:
-        rows = _useful(np.flatnonzero(hertz == each), responses, elevation)
+        rows = np.flatnonzero(hertz == each)
+        rows = rows[_useful(array, responses[rows], azimuth[rows], elevation[rows])]
         ideal = array.response(each, azimuth[rows], elevation[rows])
         own = responses[rows] / np.linalg.norm(responses[rows], axis=1, keepdims=True)
         phases = np.exp(1j * np.angle(own))
@@ -55,12 +57,26 @@ def train_on_pattern(
     return model
 
 
-def _useful(rows: np.ndarray, responses: np.ndarray, elevation: np.ndarray) -> np.ndarray:
-    """Those above the horizon and outside the nulls, and no more than training can use."""
-    # A flat array cannot tell above from below, but a ground plane makes the two differ.
-    above = rows[elevation[rows] >= 0]
-    rows = above if len(above) else rows
-    power = np.sum(np.abs(responses[rows]) ** 2, axis=1)
+def _useful(
+    array: Array, responses: np.ndarray, azimuth: np.ndarray, elevation: np.ndarray
+) -> np.ndarray:
+    """The rows in view and outside the nulls, and no more than training can use."""
+    power, frame = np.sum(np.abs(responses) ** 2, axis=1), array.frame
     if not power.any():
         raise ValueError("the pattern is zero in every direction")
-    return np.random.default_rng(0).permutation(rows[power > NULL * power.max()])[:MOST_DIRECTIONS]
+    useful = power > 0
+
+    def prefer(which: np.ndarray) -> None:
+        useful[:] &= which if np.any(useful & which) else True
+
+    prefer(array.sees(azimuth, elevation))
+    if frame.unknowns() == 1 and not frame.mast:  # the cut nearest to the elevation it assumes
+        away = np.abs(elevation - frame.elevation[0])
+        prefer(away <= away[useful].min() + 1e-6)
+    if array.shape != "solid":
+        # The phases cannot tell the two sides apart, but a ground plane makes them differ.
+        depth = array.cosines(azimuth, elevation)[:, 2]
+        front, back = (power[useful & (side * depth > IN_PLANE)].sum() for side in (1, -1))
+        prefer((1 if back < 2 * front else -1) * depth > -IN_PLANE)
+    prefer(power > NULL * power[useful].max())
+    return np.random.default_rng(0).permutation(np.flatnonzero(useful))[:MOST_DIRECTIONS]

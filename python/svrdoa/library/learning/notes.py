@@ -4,54 +4,46 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..models.model import Model
-from .measurements import Measurements
+from .candidates import Candidate, Candidates
+from .gains import DEAD_GAIN
+from .view import gaps
 
-WIDEST_GAP = 45  # degrees
-DEAD_GAIN = 0.15
-FASTEST_PHASE = np.radians(120)
+#: From each of these harmonics up, patterns of this RMS size suggest echoes. Simulated antennas
+#: stayed below both, and two echoes that were 16 dB down together exceeded the second.
+ECHO_LIKE = {0: 0.3, 4: 0.035}
+MOST_NAMED = 12
 
 
-def sweep_notes(
-    sets: list[Measurements], trusted: list[np.ndarray], empty: int, gains: np.ndarray, model: Model
-) -> list[str]:
+def sweep_notes(candidates: Candidates, kept: Candidate, places: int) -> list[str]:
+    fit, everything = candidates.fit, candidates.measured
     notes = [
         f"channel {n} hears almost nothing: is it dead?"
-        for n in np.flatnonzero(abs(gains) < DEAD_GAIN)
+        for n in np.flatnonzero(candidates.levels < DEAD_GAIN)
     ]
-    if empty:
-        notes.append(f"{empty} of the measurements held no clear single signal, and were left out")
-    for measured, rows in zip(sets, trusted, strict=True):
-        where = f" at {measured.frequency / 1e6:g} MHz" if len(sets) > 1 else ""
-        if len(rejected := np.delete(measured.azimuth, rows)):
-            named = ", ".join(f"{angle:.4g}" for angle in rejected[:12]) + ", ..." * (
-                len(rejected) > 12
-            )
-            notes.append(
-                f"the measurements labelled {named} degrees{where} contradict the rest, and were "
-                "left out: a wrong label, or an echo"
-            )
-        notes += [
-            f"a gap in coverage: no azimuth from {start:.4g} to {end:.4g} degrees{where}"
-            for start, end in gaps(measured.azimuth[rows])
-        ]
-    if model.learned is not None:
-        frequencies = model.learned.frequencies / 1e6
-        steps = np.abs(np.diff(model.learned.phase[:, abs(gains) >= DEAD_GAIN], axis=0))
-        notes += [
-            f"a channel's phase turns by {np.degrees(step):.0f} degrees from {low:g} to {high:g} "
-            "MHz, so whole turns may be missed: add a sweep between them"
-            for low, high, step in zip(
-                frequencies, frequencies[1:], steps.max(axis=1), strict=False
-            )
-            if step > FASTEST_PHASE
-        ]
+    labels = fit.measured.elevation if fit.array.frame.mast else fit.measured.azimuth
+    if len(rejected := np.unique(np.delete(labels, fit.rows))):
+        named = [f"{angle:.4g}" for angle in rejected[:MOST_NAMED]]
+        named += ["..."] * (len(rejected) > MOST_NAMED)
+        notes.append(
+            f"the measurements labelled {', '.join(named)} degrees contradict the rest, and were "
+            "left out: a wrong label, or an echo"
+        )
+    covered = everything[candidates.rows_with(fit.rows)]
+    notes += [
+        f"a gap in coverage: no {angle} from {start:.4g} to {end:.4g} degrees"
+        for angle, start, end in gaps(candidates.declared, covered.azimuth, covered.elevation)
+    ]
+    if kept.band is None:
+        return notes
+    if kept.band.curve.doubt:
+        notes.append(
+            "the cables differ so much that whole turns of phase may be missed between the "
+            "frequencies: add a sweep at a frequency close to one of them"
+        )
+    bent = (fit.shape.pattern_size(fit.measured, m) > size for m, size in ECHO_LIKE.items())
+    if places == 1 and any(bent):
+        notes.append(
+            "the response is bent as much as echoes in a room would bend it, and a sweep from one "
+            "place cannot show whether they did: sweep at a second place too"
+        )
     return notes
-
-
-def gaps(azimuth: np.ndarray) -> list[tuple[float, float]]:
-    """The stretches without a measurement, counter-clockwise from start to end."""
-    starts = np.sort(azimuth)
-    widths = np.diff(starts, append=starts[0] + 360)
-    wide = widths > WIDEST_GAP + 1e-6
-    return list(zip(starts[wide], (starts + widths)[wide] % 360, strict=True))

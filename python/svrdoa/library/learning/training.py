@@ -20,8 +20,10 @@ def train(
     """A model of the array, with `frequency` in hertz as its working frequency.
 
     Without a sweep it is the ideal array, good wherever that is unambiguous. With one it is the
-    best of the ideal, the offset-only and the learned model at directions left out of the
-    training. `model.report` has their errors, and each of its notes is also a SweepWarning.
+    best of the ideal, the offset-only and the learned model at places or directions left out of
+    the training. `model.report` has their errors, and each of its notes is also a SweepWarning.
+    A measured model holds within `model.frequency_range`, with error bars that grow away from
+    the sweep's frequencies.
 
     solver: "sklearn" or "cvxpy".
     """

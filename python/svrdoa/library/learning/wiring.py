@@ -2,89 +2,113 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..angles import unit_vectors
 from ..arrays.array import Array
-from .measurements import Measurements
+from .measurements import Measurements, evenly
 
 # Each further step of explanation must leave at most this much of the misfit.
 WORTHWHILE = 0.7
-SUSPECTS = 4
+#: What no wiring is expected to explain. Within a sector, coupling can look much like a turn.
+USUAL_MISFIT, USUAL_MISFIT_OF_SECTOR = 0.01, 0.1
+SUSPECTS, MOST_ROWS = 4, 200
+LEAST_TURN = 5  # degrees
+
+MIRRORED = (
+    "the wiring is mirrored: the elements are numbered the other way round, or the sweep's "
+    "angles run clockwise"
+)
+UPSIDE_DOWN = "the array is upside down, or the sweep's elevations have the wrong sign"
+BACKWARDS = "the array points backwards, or I and Q are swapped"
+BY_COLUMNS = "the panel's rows and columns are exchanged in the numbering of its elements"
 
 
 @dataclass(frozen=True)
 class Wiring:
-    """The array's positions as complex numbers, mirrored in x, turned, and then swapped."""
+    """points: (N, 3), where each channel's element is. notes: each step that took it there."""
 
-    places: np.ndarray
-    misfit: float
-    mirrored: bool = False
-    turn: float = 0.0
-    swaps: tuple[tuple[int, int], ...] = ()
+    points: np.ndarray
+    notes: tuple[str, ...] = ()
 
-    @property
-    def cost(self) -> float:
-        steps = self.mirrored + (self.turn != 0) + len(self.swaps)
-        return (self.misfit + 0.01) / WORTHWHILE**steps
+    def then(self, points: np.ndarray, note: str) -> Wiring:
+        return Wiring(points, (*self.notes, note))
 
-    def notes(self) -> list[str]:
-        notes = [f"the cables of channels {a} and {b} are swapped" for a, b in self.swaps]
-        if self.mirrored:
-            notes.append(
-                "the wiring is mirrored: the elements are numbered the other way round, or the "
-                "sweep's angles run clockwise"
-            )
-        if abs(self.turn) > 170:
-            notes.append("the array points backwards, or I and Q are swapped")
-        elif self.turn:
-            notes.append(f"the array is turned by {self.turn:g} degrees, or its cables are shifted")
-        return notes
+    def turned(self, degrees: int) -> Wiring:
+        """About the vertical."""
+        level = (self.points[:, :2] @ [1, 1j]) * np.exp(1j * np.radians(degrees))
+        note = f"the array is turned by {degrees} degrees, or its cables are shifted"
+        points = np.c_[level.real, level.imag, self.points[:, 2]]
+        return self.then(points, BACKWARDS if abs(degrees) > 170 else note)
+
+    def swapped(self, first: int, second: int) -> Wiring:
+        points, pair = self.points.copy(), sorted([first, second])
+        points[pair] = points[pair[::-1]]
+        return self.then(points, f"the cables of channels {pair[0]} and {pair[1]} are swapped")
 
 
 def find_wiring(array: Array, measured: Measurements) -> tuple[Array, list[str]]:
-    """The array as it is really wired, and what differs, in words."""
+    """The array as it is really wired, and what differs, in words. measured: at one frequency."""
+    measured = measured[evenly(len(measured), MOST_ROWS)]
     phases = measured.vectors / np.maximum(np.abs(measured.vectors), 0.5)
-    waves = 2 * np.pi * measured.frequency / array.wave_speed * (measured.cosines @ [1, 1j])
+    wavenumber = 2 * np.pi * measured.frequency[0] / array.wave_speed
+    waves = wavenumber * unit_vectors(measured.azimuth, measured.elevation).T
+    possible = np.abs(phases).T @ np.abs(phases)
+    np.fill_diagonal(possible, 0)
 
-    def coherence(places: np.ndarray) -> np.ndarray:
+    all_round = array.is_level or array.shape == "solid"
+    usual = USUAL_MISFIT if all_round else USUAL_MISFIT_OF_SECTOR
+
+    def coherence(wiring: Wiring) -> np.ndarray:
         """Per channel: how constant its phase error is against the others', up to 1."""
-        errors = phases * np.exp(-1j * (waves[:, None].conj() * places).real)
-        possible = np.abs(phases).T @ np.abs(phases)
-        np.fill_diagonal(possible, 0)
+        errors = phases * np.exp(-1j * waves @ wiring.points.T)
         reached = np.abs(errors.conj().T @ errors) * (possible > 0)
         return (reached.sum(axis=0) + 1e-9) / (possible.sum(axis=0) + 1e-9)
 
-    def judged(places: np.ndarray, *how: object) -> Wiring:
-        return Wiring(places, 1 - coherence(places).mean(), *how)  # type: ignore[arg-type]
+    def cost(wiring: Wiring) -> float:
+        return (1 + usual - coherence(wiring).mean()) / WORTHWHILE ** len(wiring.notes)
 
     def with_swaps(wiring: Wiring) -> Wiring:
-        best = wiring
+        steps = [wiring]
         for _ in range(min(array.elements // 2, 4)):
-            tries = []
-            for first in np.argsort(coherence(wiring.places))[:SUSPECTS].tolist():
-                for second in set(range(array.elements)) - {first}:
-                    places = wiring.places.copy()
-                    places[[first, second]] = places[[second, first]]
-                    swaps = (*wiring.swaps, (min(first, second), max(first, second)))
-                    tries.append(judged(places, wiring.mirrored, wiring.turn, swaps))
-            wiring = min(tries, key=lambda each: each.misfit)
-            best = min(best, wiring, key=lambda each: each.cost)
-        return best
+            suspects = np.argsort(coherence(steps[-1]))[:SUSPECTS].tolist()
+            pairs = ((a, b) for a in suspects for b in range(array.elements) if a != b)
+            steps.append(min((steps[-1].swapped(*pair) for pair in pairs), key=cost))
+        return min(steps, key=cost)
 
-    declared = array.centred_positions @ [1, 1j]
-    starts = []
-    for mirrored, places in ((False, declared), (True, declared.conj())):
-        turned = [
-            judged(places * np.exp(1j * np.radians(turn)), mirrored, turn)
-            for turn in range(-179, 181)
-            if abs(turn) >= 5
-        ]
-        starts += [judged(places, mirrored), min(turned, key=lambda each: each.misfit)]
-    best = min(map(with_swaps, starts), key=lambda each: each.cost)
-    if not best.notes():
+    # A line or a panel that is turned further is the same as a mirrored one.
+    reach = 180 if all_round else 90
+    turns = [turn for turn in range(1 - reach, reach + 1) if abs(turn) >= LEAST_TURN]
+    starts = list(_numberings(array))
+    starts += [min(map(each.turned, turns), key=cost) for each in starts]
+    best = min(map(with_swaps, sorted(starts, key=cost)[:SUSPECTS]), key=cost)
+    if not best.notes:
         return array, []
-    return Array(
-        np.column_stack([best.places.real, best.places.imag]), array.wave_speed
-    ), best.notes()
+    return array.moved(best.points[:, : array.positions.shape[1]]), list(best.notes)
+
+
+def _numberings(array: Array) -> Iterator[Wiring]:
+    """The array as it was declared, and then with the usual mistakes in its numbering."""
+    declared = Wiring(array.centred_points)
+    bases = [declared]
+    across, up = np.array(array.frame.axes)[:2]
+    if array.is_level or array.shape == "solid":
+        across, up = np.eye(3)[1:]
+    elif array.shape == "flat":
+        u, v = np.round(declared.points @ np.c_[across, up] / array.aperture, 2).T
+        by_rows, by_columns = np.lexsort((u, v)), np.lexsort((v, u))
+        for old, new in ((by_rows, by_columns), (by_columns, by_rows)):
+            bases.append(declared.then(declared.points[new][np.argsort(old)], BY_COLUMNS))
+
+    def reflected(points: np.ndarray, axis: np.ndarray) -> np.ndarray:
+        return points - 2 * np.outer(points @ axis, axis)
+
+    for base in bases:
+        yield base
+        yield base.then(reflected(base.points, across), MIRRORED)
+        if not array.is_level and array.shape != "line":
+            yield base.then(reflected(base.points, up), UPSIDE_DOWN)
+            yield base.then(-base.points, BACKWARDS)

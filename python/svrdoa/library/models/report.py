@@ -15,13 +15,40 @@ class TrainingReport:
 
     errors: for each kind of model that was tried, its azimuth errors at those directions while
     they were left out of its training. kept: the kind that won. notes: what the user should know.
+    misfit: for each kind, the RMS error of its response there, as a share of the response.
+    label_error: the azimuth labels' own RMS error in degrees, as the response's fit shows it.
+    places: how many were left out in turn; 1 if directions were left out instead.
+    frequency_rmse: the kept model's azimuth RMSE at frequencies, in hertz, that were left out.
+    elevation, elevation_errors: as azimuth and errors. The latter is empty unless the array finds
+        both angles and the sweep has several elevations.
+    angle: what `errors` are of: "azimuth", or "elevation" on an upright line, which finds no other.
     """
 
     azimuth: np.ndarray
     errors: dict[str, np.ndarray]
     kept: str
     notes: list[str]
+    misfit: dict[str, float]
+    label_error: float
+    places: int
+    frequency_rmse: dict[float, float]
+    elevation: np.ndarray
+    elevation_errors: dict[str, np.ndarray]
+    angle: str
 
     @property
     def rmse(self) -> dict[str, float]:
         return {kind: rms(errors) for kind, errors in self.errors.items()}
+
+    @property
+    def scope(self) -> str:
+        """What these errors can and cannot show, in a sentence."""
+        if self.places > 1:
+            return (
+                f"The errors are at places left out of the training, of which there are "
+                f"{self.places}, so they and the error bars include echoes that differ among those."
+            )
+        return (
+            "A sweep from one place cannot show a room's echoes: they are learned as if they were "
+            "the array's own, and the error elsewhere can be far larger. Sweep at a second place."
+        )
