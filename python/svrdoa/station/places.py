@@ -16,6 +16,7 @@ NAMED = re.compile(r"\b(?:place|site|location)(?:\s*[:=]\s*([^,;]+)|[\s_-]+([^\s
 UNSTATED = "sweep"
 SAME_PLACE = 2e-4  # degrees of latitude, or 22 m: more than a GPS fix wanders
 SECTOR, BAND, STOREY = 45, 0.01, 5  # degrees, a share of the frequency, and degrees of elevation
+Cell = tuple[int, int, int]  # counted in those
 
 
 class Places:
@@ -27,7 +28,7 @@ class Places:
 
     def __init__(self) -> None:
         self._positions: list[complex] = []
-        self._covered: list[set[tuple[int, ...]]] = []
+        self._covered: list[set[Cell]] = []
 
     def named(self, sources: list[Input]) -> list[Input]:
         """The recordings of one input, with each label's name replaced by that of its place."""
@@ -60,7 +61,7 @@ class Places:
             self._positions.append(point)
         return f"position {near[0] if len(near) else len(self._positions) - 1}"
 
-    def _number_of(self, cells: set[tuple[int, ...]]) -> int:
+    def _number_of(self, cells: set[Cell]) -> int:
         for number, covered in enumerate(self._covered):
             if 2 * len(cells & covered) <= len(cells):
                 covered |= cells

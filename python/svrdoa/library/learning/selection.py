@@ -9,7 +9,8 @@ import numpy as np
 from ..arrays.array import Array
 from ..models.model import Model
 from ..models.report import TrainingReport
-from .candidates import Candidates
+from .candidates import Candidate, Candidates
+from .fading import faded
 from .measurements import Measurements, measure, variety
 from .notes import sweep_notes
 from .response_fit import ResponseFit
@@ -25,70 +26,106 @@ from .validation import (
 from .view import finds_elevation
 from .wiring import find_wiring
 
-LEAST_DIRECTIONS_TO_LEARN = 6
+LEAST_DIRECTIONS_TO_LEARN, FEW_DIRECTIONS = 6, 20
 #: A response that is wrong by less than this share of the power is as good as right.
 LEAST_MISFIT = 1e-7
+LEAST_MISS = 0.01  # degrees
+#: A learned model that leaves more of the misfit than this has not found the array's physics.
+EXPLAINED = 0.1
 #: By the share of the misfit that a richer model leaves: the standard errors by which its
-#: directions must be nearer to the labels. Negative means that they may be farther.
-MISFIT_LEFT, EVIDENCE_NEEDED = (0.05, 0.25, 0.6, 0.9), (-3.0, 1.0, 2.0, 3.0)
+#: directions must be nearer to the labels. Negative means that they may be farther. Chosen on
+#: simulated rings, and on the USRP and Bluetooth recordings of docs/training.md.
+MISFIT_LEFT = (0.05, 0.25, 0.6, 0.8)
+EVIDENCE_NEEDED = {"offset": (-3.0, 1.0, 2.0, 3.0), "learned": (-3.0, 1.0, 2.5, 4.5)}
 
 
 def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
-    measured, notes = measure(array, sweep, frequency)
+    measured, left_out = measure(array, sweep, frequency)
+    wired, miswired = _checked_wiring(array, measured)
+    candidates = Candidates(array, wired, measured, solver)
+    fit, trusted = candidates.fit, candidates.fit.measured[candidates.fit.rows]
+    scores, units, places = at_held_out_directions(candidates)
+    scored = scorable(array, trusted)
+    weights = fit.weights[fit.rows] * scored
+
     directions = _direction_count(array, measured)
-    if directions < LEAST_DIRECTIONS:
+    tried = candidates.whole[: None if directions >= LEAST_DIRECTIONS_TO_LEARN else 2]
+    best, winners = _ranked(
+        tried, scores, weights, units, directions < FEW_DIRECTIONS and places == 1
+    )
+    kept, ours, richest = winners[-1], scores[winners[-1]], scores[max(best.values())]
+    between, caution = at_held_out_frequencies(candidates, kept, ours)
+    winner = candidates.whole[kept]
+    if winner.band is not None:
+        least = _response_error(fit, _error_floor(ours.tilt, richest.tilt, weights, fit.doubt))
+        winner = replace(winner, band=replace(winner.band, caution=caution, least_error=least))
+
+    model = candidates.model(winner)
+    misfit = {k: float(np.average(scores[i].misfit, weights=weights)) for k, i in best.items()}
+    if model.learned and misfit.get("learned", 0) > EXPLAINED * misfit["offset"] and kept > 1:
+        band = candidates.whole[winners[-2]].band
+        simpler = band and band.response(model.learned.frequencies, with_errors=False)
+        covered = measured[candidates.rows_with(fit.rows)]
+        model = replace(model, learned=faded(model.learned, simpler, covered))
+
+    both_angles = array.frame.unknowns() == 2 and np.ptp(trusted.elevation) > 1
+    angle = "elevation" if array.frame.mast else "azimuth"
+    report = TrainingReport(
+        azimuth=trusted.azimuth[scored],
+        errors={kind: scores[k].error[scored] for kind, k in best.items()},
+        kept=winner.kind,
+        notes=miswired + left_out + sweep_notes(candidates, winner, places),
+        misfit={kind: power**0.5 for kind, power in misfit.items()},
+        label_error=getattr(fit.prior, f"{angle}_labels"),
+        places=places,
+        frequency_rmse=between,
+        elevation=trusted.elevation[scored],
+        elevation_errors={kind: scores[k].tilt[scored] for kind, k in best.items() if both_angles},
+        angle=angle,
+    )
+    floor = _error_floor(ours.error, richest.error, weights, fit.doubt)
+    error = report.rmse[winner.kind]
+    return replace(model, validation_error=error, error_floor=floor, report=report).at(frequency)
+
+
+def _checked_wiring(array: Array, measured: Measurements) -> tuple[Array, list[str]]:
+    """As `find_wiring`, once the sweep has proved usable."""
+    if (directions := _direction_count(array, measured)) < LEAST_DIRECTIONS:
+        angles = "elevations" if array.frame.mast else "azimuths"
         raise ValueError(
-            f"the sweep has a signal at only {directions} azimuths, and needs at least "
+            f"the sweep has a signal at only {directions} {angles}, and needs at least "
             f"{LEAST_DIRECTIONS}, in degrees; 12 or more are better"
         )
     richest = measured[max((rows for _, rows in measured.by_frequency()), key=len)]
     _check_that_it_moves(array, richest)
-    shows_wiring = _direction_count(array, richest) >= LEAST_DIRECTIONS_TO_LEARN
-    wired, miswired = find_wiring(array, richest) if shows_wiring else (array, [])
-    candidates = Candidates(array, wired, measured, solver)
-    fit, whole = candidates.fit, candidates.whole
-    scores, units, places = at_held_out_directions(candidates)
+    if _direction_count(array, richest) < LEAST_DIRECTIONS_TO_LEARN:
+        return array, []
+    return find_wiring(array, richest)
 
-    trusted = fit.measured[fit.rows]
-    scored = scorable(array, trusted)
-    weights = fit.weights[fit.rows] * scored
-    best, kept = {"ideal": 0}, 0
-    for index in range(1, len(whole) if directions >= LEAST_DIRECTIONS_TO_LEARN else 2):
-        rival = best.setdefault(whole[index].kind, index)
-        if _earns_its_place(scores[index], scores[rival], weights, units):
-            best[whole[index].kind] = index
-    for index in best.values():
-        if _earns_its_place(scores[index], scores[kept], weights, units):
-            kept = index
 
-    between, caution = at_held_out_frequencies(candidates, kept, scores[kept])
-    winner, ours, richest = whole[kept], scores[kept], scores[best.get("learned", 1)]
-    if winner.band is not None:
-        least = _response_error(fit, _error_floor(ours.tilt, richest.tilt, weights, fit.doubt))
-        winner = replace(winner, band=replace(winner.band, caution=caution, least_error=least))
-    both_angles = array.frame.unknowns() == 2 and np.ptp(trusted.elevation) > 1
-    report = TrainingReport(
-        trusted.azimuth[scored],
-        {kind: scores[k].error[scored] for kind, k in best.items()},
-        winner.kind,
-        miswired + notes + sweep_notes(candidates, winner, places),
-        {
-            kind: float(np.sqrt(np.average(scores[k].misfit, weights=weights)))
-            for kind, k in best.items()
-        },
-        fit.prior.elevation_labels if array.frame.mast else fit.prior.azimuth_labels,
-        places,
-        between,
-        trusted.elevation[scored],
-        {kind: scores[k].tilt[scored] for kind, k in best.items() if both_angles},
-        "elevation" if array.frame.mast else "azimuth",
-    )
-    return replace(
-        candidates.model(winner),
-        validation_error=report.rmse[winner.kind],
-        error_floor=_error_floor(ours.error, richest.error, weights, fit.doubt),
-        report=report,
-    ).at(frequency)
+def _ranked(
+    tried: list[Candidate], scores: list[Scores], weights: np.ndarray, units: np.ndarray, few: bool
+) -> tuple[dict[str, int], list[int]]:
+    """The best of each kind; and from the ideal model on, each that beat the one before."""
+    best, winners = {"ideal": 0}, [0]
+    for index, candidate in enumerate(tried):
+        rival = best.setdefault(candidate.kind, index)
+        # Those of one kind differ only in their regression, which the misfit does not show.
+        ours, theirs = (np.average(scores[k].miss ** 2, weights=weights) for k in (index, rival))
+        if ours < 0.94 * theirs - LEAST_MISS**2:
+            best[candidate.kind] = index
+    for kind, index in list(best.items())[1:]:
+        richer, simpler = scores[index], scores[winners[-1]]
+        left, fit_evidence = _compared(richer.misfit, simpler.misfit, LEAST_MISFIT, weights, units)
+        nearer, evidence = _compared(richer.miss**2, simpler.miss**2, LEAST_MISS**2, weights, units)
+        # Noisy labels hide a gain in the directions, but not one in the response's fit. So the
+        # more of the misfit a model explains, the less the labels need to show.
+        needed = np.interp(left if fit_evidence > 2 else 1, MISFIT_LEFT, EVIDENCE_NEEDED[kind])
+        # Leaving one of a few directions out doubles a gap, which overstates the learned error.
+        underrated = few and winners[-1] > 0 and left < 0.85 and nearer < 1.3**2
+        if underrated or (evidence > needed and (nearer < 0.8 or needed < 0)):
+            winners.append(index)
+    return best, winners
 
 
 def _direction_count(array: Array, measured: Measurements) -> int:
@@ -107,32 +144,22 @@ def _check_that_it_moves(array: Array, measured: Measurements) -> None:
         )
 
 
-def _earns_its_place(
-    richer: Scores, simpler: Scores, weights: np.ndarray, units: np.ndarray
-) -> bool:
-    """Whether a richer model is better.
-
-    Noisy labels hide a gain in the directions, but not one in the response's fit. So the more of
-    the misfit it explains, the less the labels need to show.
-    """
-    left, fit_evidence = _compared(richer.misfit, simpler.misfit, LEAST_MISFIT, weights, units)
-    nearer, evidence = _compared(richer.miss**2, simpler.miss**2, 0.01**2, weights, units)
-    needed = np.interp(left if fit_evidence > 2 else 1, MISFIT_LEFT, EVIDENCE_NEEDED)
-    return bool(evidence > needed and (nearer < 0.8 or needed < 0))
-
-
 def _compared(
     ours: np.ndarray, theirs: np.ndarray, least: float, weights: np.ndarray, units: np.ndarray
 ) -> tuple[float, float]:
     """The ratio of two sets of squared errors, and the gain in its standard errors."""
-    # A few wild errors must not decide it.
-    cap = 25 * max(np.median(ours * weights), np.median(theirs * weights), least * weights.mean())
-    ours, theirs = (np.minimum(each * weights, cap) + least * weights for each in (ours, theirs))
-    if units.max() < 5:  # too few places to show their scatter
-        units = np.arange(len(units))
-    gains = np.bincount(units, theirs - ours)
-    scatter = np.sqrt(len(gains)) * gains.std(ddof=1) + least * weights.sum()
-    return float(ours.sum() / theirs.sum()), float(gains.sum() / scatter)
+    counted = weights > 0
+    ours, theirs = ((each + least)[counted] * weights[counted] for each in (ours, theirs))
+    # A few wild errors must not decide it, so the ratio caps them and the gain is logarithmic.
+    small, large = sorted([np.median(ours), np.median(theirs)])
+    ratio = np.minimum(ours, 25 * large).sum() / np.minimum(theirs, 25 * large).sum()
+    gains = np.log((theirs + 2 * small) / (ours + 2 * small))
+    groups = np.unique(units[counted], return_inverse=True)[1]
+    if groups.max() >= 5:  # enough places or sectors to show their scatter
+        gains = np.bincount(groups, gains)
+    return float(ratio), float(
+        gains.sum() / (np.sqrt(len(gains)) * gains.std(ddof=len(gains) > 1) + 0.01)
+    )
 
 
 def _error_floor(kept: np.ndarray, richest: np.ndarray, weights: np.ndarray, doubt: float) -> float:
