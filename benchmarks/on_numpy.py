@@ -105,6 +105,82 @@ def music(elements: int) -> Iterator[Result]:
     )
 
 
+def mixed(
+    elements: int, azimuths: list[float], amplitudes: list[float], coherent: bool
+) -> np.ndarray:
+    """Matrices of 256 snapshots at 10 dB, with the scene turned by another angle in each."""
+    generator, count = np.random.default_rng(0), 1024 if elements <= 16 else 64
+    turned = generator.uniform(0, 360, (count, 1)) + azimuths
+    phases = np.exp(2j * np.pi * generator.random(turned.shape))
+    responses = ring(elements).response(FREQUENCY, turned) * (phases * amplitudes)[..., None]
+    responses = responses.sum(axis=1, keepdims=True) if coherent else responses
+    rows = responses.shape[1] + elements
+    noise = generator.standard_normal((count, rows, 512), np.float32).view(np.complex64)
+    return svrdoa.covariance(
+        10**0.5 * responses.swapaxes(1, 2) @ noise[:, elements:] + noise[:, :elements]
+    )
+
+
+def best_pair(grid: np.ndarray, matrix: np.ndarray) -> Any:
+    """Exhaustive maximum likelihood for two paths, over unit responses (G, N)."""
+    overlap, shared = grid.conj() @ grid.T, grid.conj() @ matrix @ grid.T
+    own = shared.diagonal().real
+    power = own[:, None] + own - 2 * (overlap.conj() * shared).real
+    return np.argmax(power / np.maximum(1 - np.abs(overlap) ** 2, 1e-3))
+
+
+def sources(elements: int) -> Iterator[Result]:
+    """Beside a bare eigendecomposition, and MUSIC and maximum likelihood on 360 azimuths."""
+    estimator = svrdoa.SvrCfa(svrdoa.train(ring(elements), FREQUENCY))
+    grid = ring(elements).response(FREQUENCY, np.arange(360)) / np.float32(elements**0.5)
+    cases = {
+        "one source": (estimator.estimate, mixed(elements, [0], [1], False)),
+        "one source, counted": (estimator.estimate_all, mixed(elements, [0], [1], False)),
+        "an echo": (estimator.estimate, mixed(elements, [0, 100], [1, 0.5], True)),
+    }
+    scenes: list[list[float]] = [[0, 15], [0, 100], [0, 100, 220], [0, 60, 150, 260]]
+    for azimuths in (each for each in scenes if len(each) <= elements - 2):
+        matrices = mixed(elements, azimuths, [1] * len(azimuths), False)
+        cases[f"sources at {azimuths}"] = estimator.estimate_all, matrices
+
+    def by_music(matrices: np.ndarray) -> Any:
+        noise = np.linalg.eigh(matrices)[1][..., :-2]
+        return np.argmin(np.sum(np.abs(grid.conj() @ noise) ** 2, axis=-1), axis=-1)
+
+    for name, (estimate, matrices) in cases.items():
+        baselines: dict[str, tuple[Any, int]] = {
+            "eigh": (partial(np.linalg.eigh, matrices), len(matrices))
+        }
+        if name in ("an echo", "sources at [0, 100]"):
+            baselines["NumPy MUSIC"] = partial(by_music, matrices), len(matrices)
+            baselines["exhaustive ML"] = partial(best_pair, grid, matrices[0]), 1
+        ours, *times = race(
+            partial(estimate, matrices, 256), *(work for work, _ in baselines.values())
+        )
+        for (against, (_, count)), theirs in zip(baselines.items(), times, strict=True):
+            yield Result(
+                name, f"N={elements}", "matrix", ours / len(matrices), against, theirs / count
+            )
+
+
+def wideband(elements: int) -> Iterator[Result]:
+    """From 2,048 samples of a band that is half as wide as its frequency."""
+    array, samples = ring(elements), windows(elements, 16, 2048)
+    estimator = svrdoa.Wideband(array, FREQUENCY / 2, FREQUENCY)
+    hertz = FREQUENCY * (1 + np.fft.fftfreq(64, 2))
+    grid = np.array([array.response(each, np.arange(360)) for each in hertz]).conj()
+
+    def by_music() -> Any:
+        spectra = np.fft.fft(samples[0].reshape(elements, -1, 64)).transpose(2, 0, 1)
+        noise = np.linalg.eigh(spectra @ spectra.conj().swapaxes(1, 2))[1][..., :-1]
+        return np.argmin(np.sum(np.abs(grid @ noise) ** 2, axis=(0, 2)))
+
+    ours, theirs = race(partial(estimator.estimate, samples), by_music)
+    yield Result(
+        "a wide signal", f"N={elements}", "window", ours / len(samples), "NumPy MUSIC", theirs
+    )
+
+
 def simulator(elements: int) -> Iterator[Result]:
     source, count = svrdoa.Simulator(ring(elements), FREQUENCY), 2**19 // elements
     generator, response = np.random.default_rng(0), ring(elements).response(FREQUENCY, 60)

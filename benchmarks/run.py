@@ -14,6 +14,8 @@ GROUPS = (
     "svr_cfa",
     "one_call",
     "music",
+    "sources",
+    "wideband",
     "simulator",
     "flowgraph",
     "peers",

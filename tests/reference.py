@@ -25,7 +25,11 @@ def cosines(azimuth, elevation):
 
 def steering(positions, azimuth, elevation, wavelength=1.0):
     """An element nearer to the source leads in phase."""
-    return np.exp(2j * np.pi * cosines(azimuth, elevation) @ np.transpose(positions) / wavelength)
+    positions = np.asarray(positions)
+    paths = cosines(azimuth, elevation) @ positions[:, :2].T
+    if positions.shape[1] == 3:
+        paths = paths + np.sin(np.radians(elevation))[..., None] * positions[:, 2]
+    return np.exp(2j * np.pi * paths / wavelength)
 
 
 def gaussian(rng, *shape):
@@ -98,6 +102,41 @@ def best_direction(respond, weights, step=2.0):
 def music(respond, matrices, step=2.0):
     principal = np.linalg.eigh(matrices)[1][..., -1]
     return best_direction(respond, principal[:, :, None] * principal[:, None, :].conj(), step)
+
+
+def likeliest_pair(respond, matrices):
+    """The two azimuths on the horizon that span the most power, the stronger first: (count, 2).
+
+    Every pair of a 3 degree grid, then ever finer grids about the best.
+    """
+
+    def best_of(first, second, matrix):
+        a, b = (each / np.linalg.norm(each[0]) for each in (respond(first, 0), respond(second, 0)))
+        own_a, own_b = (np.sum(each.conj() @ matrix * each, -1).real for each in (a, b))
+        overlap, shared = a.conj() @ b.T, a.conj() @ matrix @ b.T
+        power = own_a[:, None] + own_b - 2 * (overlap.conj() * shared).real
+        power /= np.maximum(1 - np.abs(overlap) ** 2, 1e-4)
+        i, j = np.unravel_index(np.argmax(power), power.shape)
+        return (first[i], second[j]) if own_a[i] > own_b[j] else (second[j], first[i])
+
+    def search(matrix):
+        pair = best_of(*[np.arange(0, 360, 3.0)] * 2, matrix)
+        for reach in (6, 2, 0.5, 0.1):
+            pair = best_of(*(each + np.linspace(-reach, reach, 13) for each in pair), matrix)
+        return pair
+
+    return np.array([search(matrix) for matrix in matrices])
+
+
+def music_peaks(respond, matrices, sources, azimuth):
+    """The highest peaks of MUSIC at these azimuths on the horizon, or NaN: (count, sources)."""
+    responses, found = respond(azimuth, 0), np.full((len(matrices), sources), np.nan)
+    for own, matrix in zip(found, matrices, strict=True):
+        level = music_spectrum(matrix, responses, sources)
+        peaks = np.flatnonzero((level >= np.roll(level, 1)) & (level >= np.roll(level, -1)))
+        peaks = peaks[np.argsort(-level[peaks])][:sources]
+        own[: len(peaks)] = azimuth[peaks]
+    return found
 
 
 def bound(respond, azimuth, elevation, snr_db, snapshots):

@@ -137,56 +137,32 @@ struct analysis {
         const mask suspected =
             hn::And(echo_search::suspected(matrix.elements, left, source),
                     known.level + known.symptoms > 0.0f);
-        return matrix.elements > 3 && any(suspected) ? take_stronger_path(suspected)
+        return matrix.elements > 3 && any(suspected) ? seek_echo(suspected)
                                                      : hn::FirstN(d, 0);
     }
 
-    HWY_NOINLINE mask take_stronger_path(mask suspected)
+    HWY_NOINLINE mask seek_echo(mask suspected)
     {
         const int elements = matrix.elements;
         complex received[max_elements];
         received_vector(elements, shares, source, received);
         real* memory = reinterpret_cast<real*>(
-            scratch<scratch_use::paths>(echo_search::memory_for(array) * lanes));
-        const real noise = source.variance + array.response().model_variance;
+            scratch<scratch_use::paths>(path_fit::memory_for(array, 2) * lanes));
+        // A further source lies along one of the paths, and is no noise to them.
+        const real further = source.spread * (source.eigenvalue - source.noise) /
+                             (float(elements - 1) * source.noise);
+        const real noise = at_least(1.0f - further, 0.03f) * source.variance +
+                           array.response().model_variance;
         echo = echo_search(array, received, heard, noise, memory)
                    .find(suspected, found.best.direction, left, asymmetry);
-        const mask taken = echo.evidence > 0.0f;
-        // Errors of phase alone, the commonest kind, move the paths more than they show.
-        const real misfit =
-            (splat(1.5f) + 4.0f / echo.freedom) * echo.left / echo.freedom;
-        echo_variance = hn::Max(noise, misfit);
-        const real lead =
-            at_most((0.5f * echo.freedom) *
-                        hn::Log(d, (echo.rival_left + noise) / (echo.left + noise)),
-                    20.0f);
-
-        // The doubt may be between two pairs, between the two paths, or about the echo
-        // itself.
-        const real margin =
-            (echo.powers[0] - echo.powers[1]) *
-            inverse_root(8.0f * echo_variance * echo.powers[0] / echo.unlike);
-        real odds = lead;
-        cosines rival = echo.rival;
-        const auto consider = [&](real other_odds, const cosines& other) HWY_ATTR {
-            rival = choose(other_odds < odds, other, rival);
-            odds = hn::Min(odds, other_odds);
-        };
-        consider(0.5f * margin * (margin + 2.0f), echo.paths[1].direction);
-        consider(echo.evidence, found.best.direction);
-
-        doubt clearer = known;
-        clearer.covariance = echo_variance * echo.paths[0].spread;
-        clearer.rival_direction = rival;
-        clearer.rival_probability = hn::IfThenElseZero(
-            odds < 4.0f, 1.0f / (hn::Exp(d, clamp(odds, 0.0f, 4.0f)) + 1.0f));
-        clearer.symptoms = 2.0f * hn::Floor(0.5f * known.symptoms);
-        known = choose_all(taken, clearer, known);
-        found.best.direction =
-            choose(taken, echo.paths[0].direction, found.best.direction);
+        const mask taken = take_stronger_path(
+            array.beams(), array.response().frame, echo, found.best.direction, known);
+        if (!array.response().learned())
+            known.snr_db =
+                choose(taken, decibels(received_snr(matrix, source)), known.snr_db);
         for (int n = 0; n < elements; ++n)
             trust[n] = hn::IfThenZeroElse(taken, trust[n]);
-        return taken;
+        return hn::And(taken, echo.evidence > 0.0f);
     }
 
     //! On a learned array: deaf elements are given what the others imply, so that they do
@@ -228,7 +204,6 @@ struct analysis {
     real asymmetry;
     doubt known;
     path_pair echo;
-    real echo_variance; //!< per real dimension
 };
 
 } // namespace gr::svrdoa::kernel::HWY_NAMESPACE

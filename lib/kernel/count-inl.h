@@ -64,17 +64,20 @@ public:
     }
 
     //! From 1 to \p most, in the lanes that are \p wanted.
-    real count(int most, mask wanted)
+    //! \param expected so many are said to be there, so less evidence will do
+    real count(int most, mask wanted, bool expected)
     {
         real sources = splat(1.0f);
         for (int rank = std::min<float>(most, d_snapshots - 1) - 1; rank > 0; --rank) {
             const real mean = mean_from(rank), excess = value(rank) - mean,
-                       limit = by_chance(rank, shared_noise) * mean;
+                       limit = by_chance(rank, expected ? 0 : shared_noise) * mean;
             const mask possible = hn::And(wanted, excess > limit);
             if (!any(possible))
                 continue;
             const mask found =
-                hn::And(possible, excess - unequal_noise(rank, mean) > 0.75f * limit);
+                expected ? possible
+                         : hn::And(possible,
+                                   excess - unequal_noise(rank, mean) > 0.75f * limit);
             sources = choose(found, splat(rank + 1.0f), sources);
             wanted = hn::AndNot(found, wanted);
         }
@@ -117,8 +120,13 @@ private:
     {
         const int size = d_elements;
         const complex* all = vectors(rank + 1);
-        const float ridge = (1 / std::max(d_snapshots - rank, 1.0f) + 1e-4f) /
-                            (noise_scatter * noise_scatter);
+        real ridge = splat((1 / std::max(d_snapshots - rank, 1.0f) + 1e-4f) /
+                           (noise_scatter * noise_scatter));
+        // Where any rest at all is some unequal noise, only the smaller values bound it.
+        if ((size - rank) * (size - rank) <= size + 1) {
+            const real ratio = mean / mean_from(rank + 1);
+            ridge = hn::Max(ridge, at_most(0.01f * ratio * ratio * ratio, 100.0f));
+        }
         real excess[max_elements];
         for (int i = 0; i < size; ++i) {
             excess[i] = d_matrix.diagonal[i] - mean;
@@ -129,7 +137,7 @@ private:
                 for (int k = 0; k < rank; ++k)
                     add_times_conj(entry, all[k * size + i], all[k * size + j]);
                 d_gram[i * size + j] = d_gram[j * size + i] =
-                    norm(entry) + (i == j) * ridge;
+                    norm(entry) + (i == j ? ridge : zero());
             }
         }
         invert(d_gram, size);

@@ -53,6 +53,14 @@ HWY_INLINE real beam_share(const scaled_matrix& matrix,
     return (1.0f / elements) * ((2.0f * coherent) / at_least(expected, tiny) + 1.0f);
 }
 
+//! e^x / (1 + e^x), and 0 or 1 beyond 2%.
+HWY_INLINE real probability_of(real log_odds)
+{
+    const real chance = 1.0f / (hn::Exp(d, clamp(hn::Neg(log_odds), -4.0f, 4.0f)) + 1.0f);
+    return choose(
+        log_odds > 4.0f, splat(1.0f), hn::IfThenElseZero(log_odds > -4.0f, chance));
+}
+
 HWY_INLINE search_limits limits_for(const signal& source, const window& window)
 {
     const real rest = source.trace - source.eigenvalue;
@@ -154,8 +162,7 @@ HWY_INLINE doubt judge(const manifold& array,
         at_least(found.best.match - found.rival.match, 0.0f) / (2.0f * along);
     result.rival_direction = found.rival.direction;
     result.rival_probability =
-        hn::IfThenElseZero(hn::And(lead < 4.0f, found.rival.match > 0.0f),
-                           1.0f / (hn::Exp(d, at_most(lead, 4.0f)) + 1.0f));
+        hn::IfThenElseZero(found.rival.match > 0.0f, probability_of(hn::Neg(lead)));
 
     // One snapshot shows its noise only as misfit.
     const real snr = window.snapshots < 2 ? (0.5f / array.elements) / along : source.snr;

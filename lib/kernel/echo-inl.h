@@ -7,8 +7,7 @@
 #define SVRDOA_ECHO_INL_H
 #endif
 
-#include "horizon.h"
-#include "misfit-inl.h"
+#include "doubt-inl.h"
 #include "path_fit-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -23,6 +22,7 @@ struct path_pair {
     real unlike;   //!< 1 less the squared overlap of their responses
     real evidence; //!< the logarithm of their odds against one path
     real freedom;  //!< the real dimensions of what is left
+    real variance; //!< in each of them
     cosines rival; //!< the source, in another pair that fits about as well
     real rival_left;
 };
@@ -38,13 +38,8 @@ struct path_pair {
 class echo_search
 {
 public:
-    static size_t memory_for(const tuned_array& array)
-    {
-        return path_fit::memory_for(
-            array.elements(),
-            2,
-            std::max(array.beams().size(), array.ground().beams.size()));
-    }
+    //! A pair with less is of no account.
+    static constexpr float least_evidence = -1.5f;
 
     //! The lanes in which the amplitudes are too uneven for one path.
     static HWY_INLINE mask suspected(int elements,
@@ -52,7 +47,7 @@ public:
                                      const signal& source)
     {
         return single.amplitude >
-               at_least(1.3f * rare_chi_squared(elements - 1) * source.variance, 2e-4f);
+               at_least(1.3f * rare_chi_squared(elements - 1) * source.variance, 1.5e-3f);
     }
 
     echo_search(const tuned_array& array,
@@ -66,7 +61,7 @@ public:
     }
 
     /*!
-     * \brief The likeliest pair. It holds where its evidence is above 0.
+     * \brief The likeliest pair.
      * \param alone the direction of one path, and \p single what that leaves
      * \param asymmetry the share of that which coupling cannot have made
      */
@@ -83,18 +78,23 @@ public:
                               evidence(single.amplitude, elements - 1) -
                               at_most(12.0f * single.amplitude, 3.0f) -
                               hn::Log(d, at_least(asymmetry, 1e-3f));
+        // This and the crowding below were tuned on simulated rings of four to eight.
+        const float prior = elements > 4 ? 3 : 1.5f;
         const horizon& ground = d_array.ground();
         const auto weigh = [&](path_pair& pair, int freedom, float places) HWY_ATTR {
             const mask plausible = hn::And(
                 hn::And(lanes_wanted,
                         pair.unlike > 1 - horizon::most_overlap * horizon::most_overlap),
                 hn::And(pair.left < most_left * total,
-                        d_heard.deaf_count < 0.5f * freedom - 1));
+                        d_heard.deaf_count < 0.5f * freedom));
             pair.freedom = splat(float(freedom)) - 2.0f * d_heard.deaf_count;
-            pair.evidence =
-                choose(plausible,
-                       evidence(pair.left, freedom) - baseline - std::log(places) + prior,
-                       splat(-1.0f));
+            // More than an array's errors would leave is a sign of many echoes, and not
+            // one.
+            const real excess = at_least(pair.left - float(freedom) * d_variance, 0.0f);
+            const real crowding = 2.0f * hn::Log(d, (1 / 0.0015f) * excess + 1.0f);
+            const real odds = evidence(pair.left, freedom) - crowding - baseline -
+                              std::log(places) + prior;
+            pair.evidence = choose(plausible, odds, splat(-INFINITY));
         };
 
         const int freedom = 2 * elements - 6;
@@ -103,32 +103,38 @@ public:
             most_left * total,
             (1 / pi) *
                 hn::Exp(d,
-                        at_most((2.0f / freedom) * (std::lgamma(0.5f * freedom) + prior -
-                                                    std::log(ground.length) - baseline),
+                        at_most((2.0f / freedom) *
+                                    (std::lgamma(0.5f * freedom) + prior -
+                                     std::log(ground.length) - baseline - least_evidence),
                                 0.0f)));
-        path_pair best = ground.pairs.empty()
-                             ? in_turn(ground.response, ground.beams, lanes_wanted, alone)
-                             : exhaustively(ground, lanes_wanted, needed);
+        path_pair best =
+            ground.pairs.empty()
+                ? in_turn(ground.response, ground.beams, lanes_wanted, alone, needed)
+                : exhaustively(ground, lanes_wanted, needed);
         weigh(best, freedom, ground.length);
 
         // With two angles each, two paths fit anything that few elements receive.
         const mask unexplained =
             hn::And(lanes_wanted, best.left > rare_chi_squared(freedom) * d_variance);
         if (unknowns == 2 && elements >= 7 && any(unexplained)) {
-            path_pair raised =
-                in_turn(d_array.response(), d_array.beams(), unexplained, alone);
+            path_pair raised = in_turn(d_array.response(),
+                                       d_array.beams(),
+                                       unexplained,
+                                       alone,
+                                       hn::Min(most_left * total, best.left));
             weigh(raised, freedom - 2, 20 * ground.length * ground.length);
             best = choose_all(
                 hn::And(unexplained, raised.evidence > best.evidence), raised, best);
         }
+        // Errors of phase alone, the commonest kind, move the paths more than they show.
+        best.variance = hn::Max(
+            d_variance, (splat(1.5f) + 4.0f / best.freedom) * best.left / best.freedom);
         return best;
     }
 
 private:
     //! Of one path's residual. Diffuse echoes rarely let a second path take more.
     static constexpr float most_left = 0.3f;
-    //! The odds' constant factor, as a logarithm. Tuned on simulated rings of five.
-    static constexpr float prior = 1.5f;
 
     real evidence(real power, int dimensions) const
     {
@@ -152,13 +158,16 @@ private:
                 d_memory};
     }
 
-    static path_pair
-    refined(path_fit& fit, mask moving, const cosines& first, const cosines& second)
+    static path_pair refined(path_fit& fit,
+                             mask moving,
+                             const cosines& first,
+                             const cosines& second,
+                             real needed)
     {
         path_pair pair = {};
         pair.paths[0].direction = pair.rival = first;
         pair.paths[1].direction = second;
-        pair.left = fit.refine(pair.paths, 2, moving, 3e-3f, 10);
+        pair.left = fit.refine(pair.paths, 2, moving, 0.05f, needed);
         pair.unlike = fit.own_share(1, 2);
         pair.rival_left = splat(1.0f);
         for (int k : {0, 1})
@@ -173,13 +182,14 @@ private:
     path_pair in_turn(const manifold& array,
                       const beam_grid& grid,
                       mask moving,
-                      const cosines& alone) const
+                      const cosines& alone,
+                      real needed) const
     {
         path_fit fit = fitter(array, grid);
         path first = {};
         first.direction = seen_from(array.frame, alone).own;
-        fit.refine(&first, 1, moving, 0.1f, 2);
-        return refined(fit, moving, first.direction, fit.next_path(&first, 1));
+        fit.nudge(&first, 1);
+        return refined(fit, moving, first.direction, fit.next_path(&first, 1), needed);
     }
 
     //! Scores every pair of beams, and refines the best few that could leave under \p
@@ -199,14 +209,13 @@ private:
         path_pair best = {};
         best.left = best.rival_left = splat(1.0f);
         for (int count = 0; count < most_starts; ++count) {
-            searching = hn::And(searching,
-                                1.0f - next.score <
-                                    hn::Min(needed, 4.0f * best.left) + grid_loss);
+            needed = hn::Min(needed, 4.0f * best.left);
+            searching = hn::And(searching, 1.0f - next.score < needed + grid_loss);
             if (!any(searching))
                 break;
             const cosines first = beam_direction(grid, next.index),
                           second = beam_direction(grid, partner_in(next.score));
-            path_pair pair = refined(fit, searching, first, second);
+            path_pair pair = refined(fit, searching, first, second, needed);
             pair.left = choose(
                 hn::And(searching,
                         pair.unlike > 1 - horizon::most_overlap * horizon::most_overlap),
@@ -219,8 +228,8 @@ private:
                                                       best.paths[0].direction) > 1e-3f);
             best.rival = choose(rival, pair.paths[0].direction, best.rival);
             best.rival_left = choose(rival, pair.left, best.rival_left);
-            strike_lobe(grid, first, scores);
-            next = strike_lobe(grid, second, scores);
+            strike_lobe(grid, first, scores, 0.5f);
+            next = strike_lobe(grid, second, scores, 0.5f);
         }
         return best;
     }
@@ -274,6 +283,67 @@ private:
     const real d_variance;
     real* const d_memory;
 };
+
+//! Equalising made the noise loud where the paths cancel, so this takes it to be even.
+HWY_INLINE real received_snr(const scaled_matrix& matrix, const signal& source)
+{
+    real boost = zero();
+    for (int n = 0; n < matrix.elements; ++n) {
+        const real level = matrix.gain[n] * matrix.gain[n];
+        boost = boost +
+                choose(level > 1e-3f * matrix.power, matrix.power / level, splat(1.0f));
+    }
+    return hn::Max((1.0f / matrix.elements) * boost * (source.snr + 1.0f) - 1.0f,
+                   source.snr);
+}
+
+/*!
+ * \brief Moves a single path's direction and doubt to the pair's stronger path, as far as
+ * the evidence goes. Returns the lanes that changed.
+ */
+inline mask take_stronger_path(const beam_grid& grid,
+                               const array_frame& frame,
+                               const path_pair& pair,
+                               cosines& direction,
+                               doubt& known)
+{
+    const path& source = pair.paths[0];
+    // Within one lobe the mean of both answers errs least. Between two, the likelier
+    // does.
+    const mask near = phase_distance(grid, source.direction, direction) < 0.5f;
+    const mask taken =
+        pair.evidence > choose(near, splat(echo_search::least_evidence), zero());
+    const real share = choose(near, probability_of(pair.evidence), splat(1.0f));
+    const complex shift = as_step(frame, direction, source.direction - direction);
+
+    // The other answer may be another pair's, the weaker path, or the single one.
+    real odds =
+        (0.5f * pair.freedom) *
+        hn::Log(d, (pair.rival_left + pair.variance) / (pair.left + pair.variance));
+    cosines rival = pair.rival;
+    const auto consider = [&](real other_odds, const cosines& other) HWY_ATTR {
+        rival = choose(other_odds < odds, other, rival);
+        odds = hn::Min(odds, other_odds);
+    };
+    const real margin = (pair.powers[0] - pair.powers[1]) *
+                        inverse_root(8.0f * pair.variance * pair.powers[0] / pair.unlike);
+    consider(0.5f * margin * (margin + 2.0f), pair.paths[1].direction);
+    consider(choose(near, splat(INFINITY), pair.evidence), direction);
+
+    doubt clearer = known;
+    clearer.covariance = (share * pair.variance) * source.spread +
+                         (1.0f - share) * known.covariance +
+                         (share * (1.0f - share)) * outer(shift);
+    clearer.rival_direction = rival;
+    clearer.rival_probability = probability_of(hn::Neg(odds));
+    clearer.symptoms = choose(
+        pair.evidence > 2.0f, 2.0f * hn::Floor(0.5f * known.symptoms), known.symptoms);
+    known = choose_all(taken, clearer, known);
+    cosines moved = direction;
+    add_product(moved, share, source.direction - direction);
+    direction = choose(taken, moved, direction);
+    return taken;
+}
 
 } // namespace gr::svrdoa::kernel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -25,7 +25,6 @@ horizon::horizon(const array_model& array, double frequency)
       beams(response, reach * (response.learned() ? 2 : 1)),
       length(std::max(beams.perimeter / 2, 1.0))
 {
-    beams.lobe_radius /= 2;
     const size_t count = beams.size(), elements = response.elements;
     if (count > most_paired_beams)
         return;

@@ -7,7 +7,9 @@
 #define SVRDOA_PATH_FIT_INL_H
 #endif
 
+#include "horizon.h"
 #include "search-inl.h"
+#include <gnuradio/svrdoa/kernel/tuned_array.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::svrdoa::kernel::HWY_NAMESPACE
@@ -32,9 +34,10 @@ class path_fit
 {
 public:
     //! In vectors, for up to \p most paths and as many vectors.
-    static size_t memory_for(int elements, int most, size_t beams)
+    static size_t memory_for(const tuned_array& array, int most)
     {
-        return 8 * most * (elements + most) + 2 * beams;
+        return most * (8 * array.elements() + 12 * most) +
+               2 * std::max(array.beams().size(), array.ground().beams.size());
     }
 
     //! \param alive 1 or 0 for each element, or null if all are
@@ -52,7 +55,7 @@ public:
           d_rest(d_tangents + 2 * most * d_elements),
           d_unmixing(d_rest + most * d_elements), d_amplitudes(d_unmixing + most * most),
           d_normal(reinterpret_cast<real*>(d_amplitudes + most * most)),
-          d_scores(d_normal + 4 * most * most)
+          d_scores(d_normal + 8 * most * most)
     {
     }
 
@@ -77,21 +80,44 @@ public:
                 });
         leader best = {splat(-1.0f), zero()};
         for (size_t beam = 0; beam < beams; ++beam)
-            challenge(best, gained[beam] / left[beam], splat(float(beam)));
+            challenge(best, gained[beam] = gained[beam] / left[beam], splat(float(beam)));
         return beam_direction(d_grid, best.index);
+    }
+
+    //! After next_path(): the best beam away from this one, and from those that were
+    //! given before.
+    cosines other_path(const cosines& tried)
+    {
+        return beam_direction(d_grid, strike_lobe(d_grid, tried, d_scores, 0.6f).index);
+    }
+
+    //! One step in every lane, unchecked.
+    void nudge(path* paths, int count)
+    {
+        step steps[max_elements];
+        std::fill_n(steps, std::max(count, 1), step{});
+        project<true>(paths, count);
+        solve(paths, count, hn::FirstN(d, lanes), steps);
+        take_steps(paths, count, steps, splat(1.0f), paths);
     }
 
     /*!
      * \brief Moves the paths in the lanes that are \p moving, and returns the power left.
-     * \param settled stop once a step would gain less than this share of that power
+     * \param settled a step that would gain less than this share of that power is the
+     * last
+     * \param needed give up where the steps cannot bring that power below it
      */
-    real refine(path* paths, int count, mask moving, float settled, int most_steps = 20)
+    real refine(
+        path* paths, int count, mask moving, float settled, real needed = splat(INFINITY))
     {
+        constexpr int most_steps = 16;
         path trial[max_elements];
+        cosines last[max_elements];
         step steps[max_elements];
-        std::copy_n(paths, count, trial);
         std::fill_n(steps, std::max(count, 1), step{});
-        real least = splat(INFINITY), damping = splat(1.0f);
+        for (int k = 0; k < count; ++k)
+            last[k] = (trial[k] = paths[k]).direction;
+        real least = splat(INFINITY), damping = splat(1.0f), gained = zero();
         for (int round = 0;; ++round) {
             const real left = project<true>(trial, count);
             const mask better =
@@ -102,17 +128,28 @@ public:
             least = choose(better, left, least);
             damping = choose(better, damping, 0.3f * damping);
             const real gain = take_steps(paths, count, steps, damping, trial);
-            moving =
-                hn::And(moving, gain > hn::MulAdd(least, splat(settled), splat(1e-10f)));
-            moving = hn::And(moving, hn::FirstN(d, round < most_steps ? lanes : 0));
-            if (!any(moving) && !any(hn::Not(better)))
-                return least;
-            if (!any(moving))
-                return project<false>(paths, count), least;
+            const mask small =
+                hn::And(moving, gain < hn::MulAdd(least, splat(settled), splat(1e-10f)));
+            gained = choose(small, hn::Min(gain, least), gained);
+            for (int k = 0; k < count; ++k)
+                last[k] = choose(small,
+                                 trial[k].direction,
+                                 choose(moving, paths[k].direction, last[k]));
+            moving = hn::AndNot(small, hn::And(moving, least - 3.0f * gain < needed));
+            if (!any(moving) || round == most_steps) {
+                if (any(hn::Not(better))) {
+                    project<true>(paths, count);
+                    solve(paths, count, better, steps);
+                }
+                break;
+            }
             for (int k = 0; k < count; ++k)
                 trial[k].direction =
                     choose(moving, trial[k].direction, paths[k].direction);
         }
+        for (int k = 0; k < count; ++k)
+            paths[k].direction = last[k];
+        return least - gained;
     }
 
     // What follows is of the paths that were refined last, with responses of length 1.
@@ -128,6 +165,30 @@ public:
     real own_share(int path, int count) const
     {
         return 1.0f / squared_length(d_unmixing + path * d_most + path, count - path);
+    }
+
+    //! Each path's covariance H^-1 J H^-1, given each vector's variance per real
+    //! dimension.
+    void propagate(const real* variances, int count, symmetric* covariances) const
+    {
+        const int unknowns = d_unknowns, size = unknowns * count;
+        real* scatter = d_normal + size * size;
+        fill_normal(count, variances, scatter);
+        for (int k = 0; k < count; ++k) {
+            const real *first = d_normal + unknowns * k * size,
+                       *second = first + (unknowns - 1) * size;
+            symmetric sum = {zero(), zero(), zero()};
+            for (int p = 0; p < size; ++p) {
+                complex row = complex_zero();
+                for (int q = 0; q < size; ++q)
+                    add_product(row, scatter[p * size + q], {first[q], second[q]});
+                sum = sum +
+                      symmetric{first[p] * row.re, first[p] * row.im, second[p] * row.im};
+            }
+            covariances[k] = unknowns == 2
+                                 ? sum
+                                 : norm(d_around[k]) * symmetric{sum.uu, zero(), sum.uu};
+        }
     }
 
 private:
@@ -207,6 +268,27 @@ private:
         return left;
     }
 
+    //! \param weights of the vectors, or null for 1
+    HWY_INLINE void fill_normal(int count, const real* weights, real* matrix) const
+    {
+        const int unknowns = d_unknowns, size = unknowns * count;
+        for (int k = 0; k < count; ++k) {
+            for (int l = 0; l <= k; ++l) {
+                complex shared = complex_zero();
+                for (int i = 0; i < d_rank; ++i)
+                    add_times_conj(shared,
+                                   weights ? weights[i] * amplitude(k, i)
+                                           : amplitude(k, i),
+                                   amplitude(l, i));
+                for (int p = unknowns * k; p < unknowns * (k + 1); ++p)
+                    for (int q = unknowns * l; q < std::min(unknowns * (l + 1), p + 1);
+                         ++q)
+                        matrix[p * size + q] = matrix[q * size + p] = dot(
+                            inner_product(tangent(q), tangent(p), d_elements), shared);
+            }
+        }
+    }
+
     //! The normal equations give each path its spread, and in the lanes \p wanted its
     //! step.
     void solve(path* paths, int count, mask wanted, step* steps)
@@ -214,19 +296,17 @@ private:
         const int elements = d_elements, unknowns = d_unknowns, size = unknowns * count;
         real slope[2 * max_elements];
         for (int p = 0; p < size; ++p) {
-            const complex* own = d_amplitudes + p / unknowns * d_most;
+            const complex* own = d_amplitudes + (p >> (unknowns - 1)) * d_most;
             for (int k = 0; k < count; ++k)
                 remove_along(basis(k), tangent(p), elements);
             slope[p] = zero();
             for (int i = 0; i < d_rank; ++i)
                 slope[p] =
                     slope[p] + dot(inner_product(rest(i), tangent(p), elements), own[i]);
-            for (int q = 0; q <= p; ++q)
-                d_normal[p * size + q] = d_normal[q * size + p] =
-                    dot(inner_product(tangent(q), tangent(p), elements),
-                        inner_product(own, d_amplitudes + q / unknowns * d_most, d_rank));
-            d_normal[p * size + p] = 1.0001f * d_normal[p * size + p] + 1e-10f;
         }
+        fill_normal(count, nullptr, d_normal);
+        for (int p = 0; p < size; ++p)
+            d_normal[p * size + p] = 1.0001f * d_normal[p * size + p] + 1e-10f;
         invert(d_normal, size);
         for (int k = 0; k < count; ++k) {
             const real* row = d_normal + unknowns * k * size;
@@ -260,7 +340,7 @@ private:
         const array_frame& frame = d_array.frame;
         real gain = zero();
         for (int k = 0; k < count; ++k) {
-            const cosines& from = paths[k].direction;
+            const cosines from = paths[k].direction;
             const symmetric& curvature = steps[k].curvature;
             const real distance =
                 phase_distance(d_grid, after_step(frame, from, steps[k].change), from);

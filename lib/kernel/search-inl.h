@@ -79,14 +79,17 @@ HWY_INLINE real phase_distance(const beam_grid& grid, const cosines& a, const co
     return dot(phase, phase);
 }
 
-//! Strikes out the beams in the lobe about \p centre, and returns the best one left.
+//! Strikes out the beams within \p width lobes of \p centre, and returns the best one
+//! left.
 HWY_INLINE leader strike_lobe(const beam_grid& grid,
                               const cosines& centre,
-                              real* HWY_RESTRICT scores)
+                              real* HWY_RESTRICT scores,
+                              float width = 1)
 {
     leader best = {splat(-1.0f), zero()};
     const cosines middle = whiten(grid, centre);
-    const real radius_squared = splat(grid.lobe_radius * grid.lobe_radius);
+    const real radius_squared =
+        splat(width * width * grid.lobe_radius * grid.lobe_radius);
     const float *phase_u = grid.phase_u.data(), *phase_v = grid.phase_v.data();
     const bool solid = grid.solid;
     real index = zero();

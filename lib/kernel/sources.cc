@@ -58,7 +58,7 @@ public:
         copy(which, 0, own);
         for (int k = 0; with_echo && k < 2 && any(echoes); ++k) {
             source_found each = {batch.echo.paths[k].direction, batch.known};
-            each.known.covariance = batch.echo_variance * batch.echo.paths[k].spread;
+            each.known.covariance = batch.echo.variance * batch.echo.paths[k].spread;
             each.known.snr_db =
                 each.known.snr_db + decibels(at_least(batch.echo.powers[k], 1e-6f));
             each.known.fit = 1.0f - batch.echo.left;
@@ -97,16 +97,22 @@ find_several(const analysis& batch, int sources, int room, const source_writer& 
     real* memory = reinterpret_cast<real*>(scratch<scratch_use::paths>(
         (own + source_search::memory_for(batch.array, room)) * lanes));
     signal_subspace parts(batch.matrix, batch.length.snapshots, memory);
-    const real most = sources ? splat(float(sources)) : parts.count(room, open);
+    const real most = parts.count(room, open, sources);
     source_found found[max_elements];
     for (int count = room; count > 1; --count) {
         const mask wanted = hn::AndNot(done, hn::And(open, most > count - 0.5f));
-        if (!any(wanted))
+        // A place that was asked for keeps its best guess, though not as valid.
+        const mask tried = count == sources ? open : wanted;
+        if (!any(tried))
             continue;
-        const mask held = hn::And(
-            wanted, source_search(batch, parts, count, memory + own).find(wanted, found));
-        for (int k = 0; k < count && any(held); ++k)
-            writer.write(held, k, found[k]);
+        const mask held = hn::And(wanted,
+                                  source_search(batch, parts, count, memory + own)
+                                      .find(tried, !sources, found));
+        const mask written = count == sources ? open : held;
+        for (int k = 0; k < count && any(written); ++k) {
+            found[k].known.level = hn::IfThenElseZero(held, found[k].known.level);
+            writer.write(written, k, found[k]);
+        }
         done = hn::Or(done, held);
     }
     return done;
@@ -165,7 +171,7 @@ void estimate_all(const svr_cfa* model,
     std::vector<estimate> singles;
     for (size_t first = 0; !model && first < count; first += singles.size() + 1) {
         size_t end = first;
-        while (end < count && std::isnan(found[end * room + 1].power_db))
+        while (end < count && !found[end * room + 1].valid)
             ++end;
         singles.resize(end - first);
         if (end > first)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "beam_grid.h"
+#include <memory>
 
 namespace gr::svrdoa::kernel
 {
@@ -10,7 +11,8 @@ namespace gr::svrdoa::kernel
 //! One bin's covariance, less the sources that are known already.
 struct wide_bin {
     const manifold* array;
-    std::vector<cfloat> matrix; //!< N x N, with a trace of 1
+    std::shared_ptr<const manifold> retuned; //!< where array is not at the bin's centre
+    std::vector<cfloat> matrix;              //!< N x N, with a trace of 1
     std::vector<cfloat>
         known;   //!< orthonormal vectors of N, which have been projected out
     float power; //!< per element, of what is left

@@ -7,9 +7,22 @@
 namespace gr::svrdoa::kernel
 {
 
-//! The usable ones. An ideal array's channels are each scaled to the same power.
-std::vector<wide_bin> read_bins(const std::vector<std::pair<size_t, manifold>>& arrays,
-                                const cfloat* matrices);
+struct wide_window {
+    std::vector<wide_bin> bins;
+    float power = 0;    //!< per element, of all bins
+    float left_out = 0; //!< the same for the bins that hold only noise
+};
+
+/*!
+ * \brief The bins that hold a signal of their own, or all where none stands out.
+ *
+ * An ideal array's channels are each scaled to the same power.
+ * \param spacing of the bins, as a wave number: cycles per metre
+ */
+wide_window read_bins(const std::vector<std::pair<size_t, manifold>>& arrays,
+                      double spacing,
+                      float snapshots,
+                      const cfloat* matrices);
 
 //! Projects the source at a peak out of a bin.
 void remove_source(const wide_peak& source, wide_bin& bin);

@@ -13,7 +13,7 @@ namespace
 
 //! A further source is counted if it is this share as likely as the first, in logarithms.
 //! Chosen on two recordings of talkers in a room, whose echoes must not count.
-constexpr float least_further_likelihood = 0.1f;
+constexpr float least_further_likelihood = 0.025f;
 
 std::vector<std::pair<size_t, manifold>>
 usable_bins(const array_model& array, const std::vector<double>& frequencies)
@@ -107,9 +107,9 @@ std::vector<wide_peak> starts_for(const wide_bins& bins, const beam_grid& grid)
 }
 
 struct wide_source {
-    wide_peak peak, rival;
-    float lead;  //!< of the likelihood over the rival's; infinite without one
-    size_t bins; //!< that it was found on
+    wide_peak peak;
+    std::vector<wide_peak> lobes; //!< the peaks on all bins, the likeliest first
+    size_t bins;                  //!< that it was found on
 };
 
 wide_source
@@ -121,13 +121,7 @@ find_source(const std::vector<wide_bin>& bins, const beam_grid& grid, float snap
     std::stable_sort(peaks.begin(), peaks.end(), [](auto& a, auto& b) {
         return a.likelihood > b.likelihood;
     });
-    const auto rival =
-        std::find_if(peaks.begin(), peaks.end(), [&](const wide_peak& other) {
-            return phase_distance(grid, other, peaks[0]) > 0.5f * grid.lobe_radius;
-        });
-    wide_source found = {peaks[0], peaks[0], INFINITY, own.size()};
-    if (rival != peaks.end())
-        found = {peaks[0], *rival, peaks[0].likelihood - rival->likelihood, own.size()};
+    wide_source found = {peaks[0], peaks, own.size()};
 
     // Bins that hold a signal from somewhere else would pull the direction.
     const auto is_foreign = [&](const wide_bin* bin) {
@@ -172,6 +166,37 @@ float variance_of(const wide_source& source, const wide_bin& bin, float snapshot
            (shared ? (spare + 2.5f) * peak.misfit / (spare * spare) : by_noise);
 }
 
+/*!
+ * \brief The other lobe that adds most to the error, and its probability.
+ * \param resolution the bins' spacing, as a share of the highest frequency
+ */
+std::pair<wide_peak, float> rival_of(const wide_source& source,
+                                     const beam_grid& grid,
+                                     float resolution,
+                                     float variance)
+{
+    const wide_peak& best = source.lobes[0];
+    std::pair<wide_peak, float> rival = {best, 0};
+    float most = 0;
+    for (const wide_peak& other : source.lobes) {
+        const float distance = phase_distance(grid, best, other);
+        // A few bins do not tell a signal's frequencies well enough to rule out grating
+        // lobes.
+        const float blur = source.bins > 8 ? 0 : resolution * distance;
+        const float lead =
+            std::max((best.likelihood - other.likelihood) / best.weight - blur * blur,
+                     0.0f) /
+            (2 * variance);
+        const float chance =
+            lead < 4 && distance > 0.5f * grid.lobe_radius ? 1 / (1 + std::exp(lead)) : 0;
+        if (chance * distance * distance > most) {
+            most = chance * distance * distance;
+            rival = {other, chance};
+        }
+    }
+    return rival;
+}
+
 std::vector<wide_bin>
 without(std::vector<wide_bin> bins, const std::vector<wide_source>& sources, size_t kept)
 {
@@ -208,7 +233,11 @@ wideband::wideband(const array_model& array,
                    double snapshots)
     : d_bins(usable_bins(array, frequencies)), d_highest(highest_of(array, d_bins)),
       d_window_size(frequencies.size() * array.elements() * array.elements()),
-      d_aliases(array.allows_ambiguous()), d_snapshots(snapshots)
+      d_aliases(array.allows_ambiguous()),
+      d_spacing(d_bins.size() > 1
+                    ? 1 / d_bins[1].second.wavelength - 1 / d_bins[0].second.wavelength
+                    : 0),
+      d_snapshots(snapshots)
 {
     require(snapshots >= 2 && std::isfinite(snapshots),
             "each bin needs 2 or more snapshots, not ",
@@ -230,22 +259,21 @@ void wideband::estimate_all(const cfloat* matrices,
 {
     require_sources(sources, room, d_highest);
     std::fill_n(found, room, no_estimate);
-    const std::vector<wide_bin> bins = read_bins(d_bins, matrices);
+    const wide_window window = read_bins(d_bins, d_spacing, d_snapshots, matrices);
+    const std::vector<wide_bin>& bins = window.bins;
     if (bins.empty())
         return;
     const int elements = d_highest.elements();
-    float power = 0;
-    for (const wide_bin& bin : bins)
-        power += bin.power;
 
     const auto judge = [&](const wide_source& source, const std::vector<wide_bin>& own) {
         const wide_peak& peak = source.peak;
         const float n = own[0].dimensions();
-        float mean = 0, most = 0, signal = 0, noise = 0, explained = 0, explicable = 0;
+        float mean = 0, most = 0, signal = 0, noise = window.left_out, explained = 0,
+              explicable = 0;
         for (const wide_bin& bin : own) {
             const float share = share_at(peak, bin),
                         rest = std::max(1 - share, 1e-6f) / (n - 1);
-            mean += share / own.size();
+            mean += (share - 1 / n) / d_bins.size();
             most = std::max(most, share);
             signal += bin.power * (share - rest);
             noise += bin.power * elements * rest;
@@ -255,8 +283,7 @@ void wideband::estimate_all(const cfloat* matrices,
         }
         const auto passes = [&](int level) {
             const float fewer = (1 / n - 1.0f / elements) * (1 - 1 / n);
-            return mean - 1 / n >
-                       (d_mean_share[level] - 1.0f / elements) * (1 + 4 * fewer) ||
+            return mean > (d_mean_share[level] - 1.0f / elements) * (1 + 4 * fewer) ||
                    most > d_bin_share[level] + 2 * fewer;
         };
         Eigen::Matrix2f curvature;
@@ -265,7 +292,10 @@ void wideband::estimate_all(const cfloat* matrices,
         curvature.diagonal().array() += 1e-6f * curvature.trace() + 1e-9f;
         const float variance = variance_of(source, own[0], d_snapshots);
         const Eigen::Matrix2f covariance = variance * curvature.inverse();
-        const float lead = source.lead / (2 * peak.weight * variance);
+        const auto [rival, chance] = rival_of(source,
+                                              d_highest.beams(),
+                                              d_spacing * d_highest.response().wavelength,
+                                              variance);
         return cosine_estimate{
             peak.u,
             peak.v,
@@ -273,12 +303,12 @@ void wideband::estimate_all(const cfloat* matrices,
             covariance(0, 0),
             covariance(0, 1),
             covariance(1, 1),
-            source.rival.u,
-            source.rival.v,
-            source.rival.w,
-            lead < 4 ? 1 / (1 + std::exp(lead)) : 0,
+            rival.u,
+            rival.v,
+            rival.w,
+            chance,
             10 * std::log10(std::max(signal / noise, 1e-6f)),
-            10 * std::log10(power),
+            10 * std::log10(window.power),
             std::clamp(explained / std::max(explicable, 1e-12f), 0.0f, 1.0f),
             float(passes(0) + passes(1))};
     };
@@ -307,6 +337,11 @@ void wideband::estimate_all(const cfloat* matrices,
             real &= judged[k].level > 0 &&
                     (sources || more[k].peak.likelihood >
                                     least_further_likelihood * first_likelihood);
+        // Within a bin a strong source is spread a little, which leaves a peak beside it.
+        for (size_t k = 0; !sources && k < more.size(); ++k)
+            for (size_t j = 0; j < k; ++j)
+                real &=
+                    phase_distance(grid, more[k].peak, more[j].peak) > grid.lobe_radius;
         if (!real)
             break;
         known = std::move(more);
@@ -321,7 +356,8 @@ void wideband::spectrum(const cfloat* matrices,
                         const direction_list& directions,
                         float* values) const
 {
-    const std::vector<wide_bin> bins = read_bins(d_bins, matrices);
+    const wide_window window = read_bins(d_bins, d_spacing, d_snapshots, matrices);
+    const std::vector<wide_bin>& bins = window.bins;
     if (bins.empty())
         return void(std::fill_n(values, directions.count, NAN));
     wide_likelihood(all_of(bins), directions, values);

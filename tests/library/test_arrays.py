@@ -25,14 +25,12 @@ def test_phases_worked_out_by_hand_give_their_azimuth(estimator_for):
 @pytest.mark.parametrize(
     ("positions", "cause"),
     [
-        ([(0, 0), (1, 1)], "3 to 64"),
-        (reference.cosines(np.arange(65), 0), "3 to 64"),
-        ([(0, 0), (0.1, 0.1), (0.2, 0.2), (0.5, 0.5)], "line"),
-        ([(0, 0), (0.333, 0.167), (0.667, 0.333)], "line"),
+        ([(0, 0)], "2 to 64"),
+        (reference.cosines(np.arange(65), 0), "2 to 64"),
         ([(0, 0), (1, 0), (0, 1), (1, 0)], "1 and 3 are at the same"),
         ([(0, 0), (1, 0), (0, np.nan)], "element 2"),
         (np.ones((2, 5)), "transposed"),
-        (np.ones((5, 3)), "shape"),
+        (np.ones((5, 4)), "shape"),
     ],
 )
 def test_an_impossible_layout_is_named(positions, cause):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings, strategies
+from numpy.lib.recfunctions import structured_to_unstructured as numbers
 
 import reference
 from gnuradio import svrdoa
@@ -29,7 +30,9 @@ def test_unusable_matrices_are_invalid_and_spare_their_neighbours(
 
     assert not found.valid[1:7].any()
     assert np.isnan(found.azimuth[1:7]).all()
-    np.testing.assert_array_equal(found.records[[0, 7, 8]], clean.records[[0, 7, 8]])
+    np.testing.assert_array_equal(
+        numbers(found.records[[0, 7, 8]]), numbers(clean.records[[0, 7, 8]])
+    )
 
 
 def test_a_result_does_not_depend_on_its_batch(vector_target, estimator_for, rng):
@@ -38,7 +41,9 @@ def test_a_result_does_not_depend_on_its_batch(vector_target, estimator_for, rng
     matrices = svrdoa.covariance(scene(rng, rng.uniform(0, 360, 41), 5, levels, 20, array))
     estimator = estimator_for(array)
     alone = [estimator.estimate(matrix, 20).records for matrix in matrices]
-    np.testing.assert_array_equal(estimator.estimate(matrices, 20).records, alone)
+    np.testing.assert_array_equal(
+        numbers(estimator.estimate(matrices, 20).records), numbers(np.array(alone))
+    )
 
 
 @pytest.mark.parametrize("snr_db", [5, 30, 200])

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from numpy.lib.recfunctions import structured_to_unstructured as numbers
 
 import reference
 from gnuradio import svrdoa
@@ -50,8 +51,8 @@ def test_a_saved_model_gives_the_same_results(model, saved, rng):
     loaded, matrices = svrdoa.Model.load(saved), matrices_for(model.array, rng)
     assert (loaded.array, loaded.frequency) == (model.array, model.frequency)
     np.testing.assert_array_equal(
-        svrdoa.SvrCfa(loaded).estimate(matrices, 30).records,
-        svrdoa.SvrCfa(model).estimate(matrices, 30).records,
+        numbers(svrdoa.SvrCfa(loaded).estimate(matrices, 30).records),
+        numbers(svrdoa.SvrCfa(model).estimate(matrices, 30).records),
     )
     assert [path.name for path in saved.parent.iterdir()] == ["model.json"]
 
@@ -72,7 +73,7 @@ def test_a_model_that_an_editor_reformatted_still_opens(model, saved):
         (lambda d: d.update(bias=[0, None]), "bias .* not a finite"),
         (lambda d: d.update(kernel_width=-1), "width"),
         (lambda d: d.update(bias=[0.1, 0]), "checksum"),
-        (lambda d: d.update(version=2), "version 2"),
+        (lambda d: d.update(version=99), "version 99"),
         (lambda d: d.clear(), "not a model"),
     ],
 )

@@ -38,8 +38,9 @@ class SVRDOA_API wideband
 {
 public:
     /*!
-     * \param frequencies of the bins, in hertz. Bins at NaN are left out, and so are
-     * those at which the array has no response. Throws if none is left.
+     * \param frequencies of the bins of a transform with a Hann taper, in hertz. Bins at
+     * NaN are left out, and so are those at which the array has no response. Throws if
+     * none is left.
      * \param snapshots independent ones in each bin
      */
     wideband(const array_model& array,
@@ -67,6 +68,7 @@ private:
     tuned_array d_highest; //!< its beams are fine enough for every bin
     size_t d_window_size;
     bool d_aliases;
+    double d_spacing; //!< of the bins, in cycles per metre
     float d_snapshots;
     //! What noise alone may put in one bin's beam, and in that of all bins together.
     float d_bin_share[2], d_mean_share[2];
