@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -27,6 +27,9 @@ class Fix:
     candidates: the places that mirror bearings leave open, if several, with the likeliest first.
         Each has its `chance`, and the radius and the region that hold if it is the right one.
         The fix itself is then at the first, and its radius and its region span them all.
+    draws: (2, n) latitudes and longitudes, equally likely, from the posterior over all its places.
+    error_deg: the standard deviation that was assumed or measured for one bearing.
+    velocity_mps: east and north, if the transmitter moves. The place is then that at the last row.
     """
 
     lat: float
@@ -38,6 +41,9 @@ class Fix:
     heading_error_deg: float = np.nan
     chance: float = 1.0
     candidates: tuple[Fix, ...] = ()
+    draws: np.ndarray = field(default_factory=lambda: np.empty((2, 0)), repr=False)
+    error_deg: float = np.nan
+    velocity_mps: tuple[float, float] | None = None
 
     def distance_to(self, lat: float, lon: float) -> float:
         """In metres."""
@@ -65,12 +71,16 @@ def fix_from(
     circle = np.exp(2j * np.pi * np.arange(64) / 64).view(float).reshape(-1, 2)
     lat, lon = frame.to_degrees(centre)
     region = np.array(frame.to_degrees(centre + size * circle @ shape.T))
-    return Fix(float(lat), float(lon), radius, region, places)
+    draws = np.array(frame.to_degrees(centre + away))
+    return Fix(float(lat), float(lon), radius, region, places, draws=draws)
 
 
 def spanning(frame: LocalFrame, candidates: list[Fix]) -> Fix:
     """One fix from several places, of which the first is the likeliest."""
     corners = np.hstack([each.region for each in candidates])
     hull = corners[:, ConvexHull(frame.to_metres(*corners)).vertices]
-    fix = replace(candidates[0], region=hull, chance=1.0, candidates=tuple(candidates))
+    draws = np.hstack(
+        [each.draws[:, : round(each.chance * each.draws.shape[1])] for each in candidates]
+    )
+    fix = replace(candidates[0], region=hull, chance=1.0, candidates=tuple(candidates), draws=draws)
     return replace(fix, radius95_m=fix.radius_from(fix))
