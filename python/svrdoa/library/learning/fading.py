@@ -68,6 +68,6 @@ def _simpler_share(angles: np.ndarray, known: np.ndarray) -> np.ndarray:
     known = np.unique(known.round())
     widest = max(WIDEST_GAP, 2 * np.median(np.diff(known, append=known[0] + 360)))
     ends = np.r_[known[-1] - 360, known, known[0] + 360]
-    above = np.searchsorted(ends, angles, side="right")
+    above = np.searchsorted(ends, angles).clip(1, len(ends) - 1)
     away = np.minimum(angles - ends[above - 1], ends[above] - angles)
     return (1 - np.exp(-((away / FADE) ** 2))) * (np.diff(ends)[above - 1] > widest)

@@ -103,6 +103,12 @@ class GainCurve:
         sizes = itertools.product(USUAL_RIPPLE * 2.5 ** np.arange(-4, 6), widths)
         return min((replace(curve, ripple=r, width=w) for r, w in sizes), key=cls._cost)
 
+    @property
+    def may_miss_turns(self) -> bool:
+        """Also where two channels draw half a turn apart between the two closest frequencies."""
+        steps = np.diff(self.gains.frequencies) / self.centre
+        return bool(self.doubt or (len(steps) and np.ptp(self.delays) * steps.min() > 0.5))
+
     def at(self, frequencies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The logarithms (count, N), with continuous phases, and their variance (count,)."""
         known, (level, left) = self.gains.frequencies, self._logarithms()

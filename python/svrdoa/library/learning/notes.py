@@ -35,7 +35,7 @@ def sweep_notes(candidates: Candidates, kept: Candidate, places: int) -> list[st
     ]
     if kept.band is None:
         return notes
-    if kept.band.curve.doubt:
+    if kept.band.curve.may_miss_turns:
         notes.append(
             "the cables differ so much that whole turns of phase may be missed between the "
             "frequencies: add a sweep at a frequency close to one of them"

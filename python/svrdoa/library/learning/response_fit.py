@@ -27,6 +27,7 @@ BAND_ROWS = 6  # neighbouring frequencies share a gain correction until they hav
 GAIN_DOUBT = 0.3  # RMS, by which those corrections may differ from each other
 ECHO_WIDTH = 0.02  # a path 8 wavelengths longer turns by a radian over this share of the frequency
 MOST_REJECTED = 0.25
+HARMLESS = 0.03  # a row that deviates by less than this share of the response is never rejected
 LEAST_GAIN = 0.3  # a weaker channel is left small, rather than having its noise blown up
 LENIENT = Prior(noise=0.05, azimuth_labels=3.0, elevation_labels=3.0)
 SHORT_STEP, LONGEST_STEP = 1.0, 10.0  # degrees by which a label is moved
@@ -41,6 +42,7 @@ class Solution:
     factor: the Cholesky factor of the shifts' precision, were the scales' means free.
     pinned: what fixing those takes from the variance of each azimuth's shift.
     surprise: each row's squared deviations from what the others predict, in their own variances.
+    deviation: their RMS, as a share of the response.
     """
 
     cost: float
@@ -49,6 +51,7 @@ class Solution:
     factor: np.ndarray
     pinned: np.ndarray
     surprise: np.ndarray
+    deviation: np.ndarray
 
 
 class ResponseFit:
@@ -169,9 +172,11 @@ class ResponseFit:
         stiffness = [each.diagonal().real for each in precisions]
         # A wrong measurement would hide behind a small scale.
         surprise = np.sum(np.abs(pulls / scales) ** 2 / stiffness, axis=0)
+        deviation = np.sqrt(np.mean(np.abs(pulls / scales / stiffness) ** 2, axis=0))
         of_shifts = free[2 * count : 3 * count]
         pinned = np.sum(of_shifts * np.linalg.solve(slack, of_shifts.T).T, axis=1)
-        return Solution(cost, pulls, shifts, factor[2 * count :, 2 * count :], pinned, surprise)
+        of_labels = factor[2 * count :, 2 * count :]
+        return Solution(cost, pulls, shifts, of_labels, pinned, surprise, deviation)
 
     def fitted(self, rows: np.ndarray) -> tuple[Shape, np.ndarray]:
         """The shape that those rows alone give, and the errors of their labels."""
@@ -274,16 +279,12 @@ class ResponseFit:
             "al,aln->ln", solution.shifts - self.shifts[:, self.rows], self._slopes[:, self.rows]
         )
         curvature = np.minimum(np.sum(np.abs(steps) ** 4, axis=1), 0.1)
-        surprise = solution.surprise / (
-            1
-            + curvature
-            / self.prior.variance(self.measured.variance[self.rows])
-            / self.array.elements
-        )
-        excess = np.maximum(
-            surprise / max(7 * np.median(surprise), 2 * self.array.elements),
-            np.max(shifts.T / np.maximum(8 * np.median(shifts, axis=1), 2), axis=1) ** 2,
-        )
+        noise = self.array.elements * self.prior.variance(self.measured.variance[self.rows])
+        surprise = solution.surprise / (1 + curvature / noise)
+        usual = max(7 * np.median(surprise), 2 * self.array.elements)
+        of_labels = shifts.T / np.maximum(8 * np.median(shifts, axis=1), 2)
+        of_response = surprise / usual * (solution.deviation > HARMLESS)
+        excess = np.maximum(of_response, of_labels.max(axis=1) ** 2)
         worst = np.argsort(-excess)[: min(1 + len(self.rows) // 50, max(spare, 0))]
         return worst[excess[worst] > max(1, excess.max() / 10)]
 

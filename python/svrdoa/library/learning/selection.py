@@ -32,11 +32,13 @@ LEAST_MISFIT = 1e-7
 LEAST_MISS = 0.01  # degrees
 #: A learned model that leaves more of the misfit than this has not found the array's physics.
 EXPLAINED = 0.1
+#: Past this share of unexplained power, the labels' errors cannot be told from those of echoes.
+ECHOING = 0.05**2
 #: By the share of the misfit that a richer model leaves: the standard errors by which its
 #: directions must be nearer to the labels. Negative means that they may be farther. Chosen on
 #: simulated rings, and on the USRP and Bluetooth recordings of docs/training.md.
-MISFIT_LEFT = (0.05, 0.25, 0.6, 0.8)
-EVIDENCE_NEEDED = {"offset": (-3.0, 1.0, 2.0, 3.0), "learned": (-3.0, 1.0, 2.5, 4.5)}
+MISFIT_LEFT = (0.05, 0.2, 0.6, 0.75)
+EVIDENCE_NEEDED = {"offset": (-3.0, 1.0, 2.0, 3.0), "learned": (-3.0, 0.0, 1.0, 4.5)}
 
 
 def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
@@ -56,8 +58,9 @@ def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
     kept, ours, richest = winners[-1], scores[winners[-1]], scores[max(best.values())]
     between, caution = at_held_out_frequencies(candidates, kept, ours)
     winner = candidates.whole[kept]
+    doubt = fit.doubt * (1 + np.average(richest.misfit, weights=weights) / ECHOING)
     if winner.band is not None:
-        least = _response_error(fit, _error_floor(ours.tilt, richest.tilt, weights, fit.doubt))
+        least = _response_error(fit, _error_floor(ours.tilt, richest.tilt, weights, doubt))
         winner = replace(winner, band=replace(winner.band, caution=caution, least_error=least))
 
     model = candidates.model(winner)
@@ -83,7 +86,7 @@ def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
         elevation_errors={kind: scores[k].tilt[scored] for kind, k in best.items() if both_angles},
         angle=angle,
     )
-    floor = _error_floor(ours.error, richest.error, weights, fit.doubt)
+    floor = _error_floor(ours.error, richest.error, weights, doubt)
     error = report.rmse[winner.kind]
     return replace(model, validation_error=error, error_floor=floor, report=report).at(frequency)
 
