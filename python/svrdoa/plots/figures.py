@@ -96,7 +96,7 @@ def _unbroken(azimuth: np.ndarray) -> np.ndarray:
 
 
 def _degree_ticks() -> MaxNLocator:
-    return MaxNLocator(9, steps=[1, 1.5, 3, 4.5, 9, 10])
+    return MaxNLocator(9, steps=[1, 1.5, 3, 4.5, 6, 10])
 
 
 def plot_scan(

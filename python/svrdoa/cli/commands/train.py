@@ -55,6 +55,8 @@ def train(solver: str, output: Path, plot: Path | None, **given: Any) -> None:
     covered = model.frequency_range
     where = f", for {covered[0] / 1e6:.6g} to {covered[1] / 1e6:.6g} MHz" if covered else ""
     options.say(f"Saved the {model.kind} model in {output}{where}")
+    if covered:
+        options.say("Its error bars grow with the distance from the measured frequencies")
 
 
 def _learner(

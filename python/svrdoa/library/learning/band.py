@@ -96,6 +96,7 @@ class Band:
             return pattern[:, :, :0, :1]
         prior = self.shape.prior
         noise = np.sqrt(prior.variance(np.median(self.measured.variance)))
-        matters = np.abs(pattern).max(axis=(0, 1)) > max(0.02 * noise, 2e-5)
+        sizes = np.sqrt(np.mean(np.abs(pattern) ** 2, axis=1)).max(axis=0)
+        matters = sizes > max(0.7 * noise / np.sqrt(len(self.measured)) + 0.1 * noise, 2e-5)
         degrees, terms = (int(each.max(initial=0)) for each in np.nonzero(matters))
         return pattern[:, :, : degrees + 1, : terms + terms % 2 + 1]

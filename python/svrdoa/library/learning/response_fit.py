@@ -282,7 +282,8 @@ class ResponseFit:
         noise = self.array.elements * self.prior.variance(self.measured.variance[self.rows])
         surprise = solution.surprise / (1 + curvature / noise)
         usual = max(7 * np.median(surprise), 2 * self.array.elements)
-        of_labels = shifts.T / np.maximum(8 * np.median(shifts, axis=1), 2)
+        least = 2 * np.maximum(self._deviations(), 1)
+        of_labels = shifts.T / np.maximum(8 * np.median(shifts, axis=1), least)
         of_response = surprise / usual * (solution.deviation > HARMLESS)
         excess = np.maximum(of_response, of_labels.max(axis=1) ** 2)
         worst = np.argsort(-excess)[: min(1 + len(self.rows) // 50, max(spare, 0))]
