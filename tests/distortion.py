@@ -1,4 +1,4 @@
-"""Imperfect rings for the tests, made without the module's simulator."""
+"""Imperfect arrays for the tests, made without the module's simulator."""
 
 import numpy as np
 
@@ -47,3 +47,26 @@ class DistortedRing:
     def sweep(self, rng, azimuths=36, elevations=(0, 25, 50)):
         azimuth, elevation = np.meshgrid(np.arange(azimuths) * 360 / azimuths, elevations)
         return svrdoa.Sweep(self.measure(rng, azimuth, elevation, 25, 200), azimuth, elevation)
+
+
+class DistortedArray:
+    """Any array, in wavelengths, with coupling, tilted patterns, and position and cable errors.
+
+    size: scales every fault. Calling it gives the true response.
+    """
+
+    def __init__(self, array, seed, size=1.0, wiring=None):
+        rng, count = np.random.default_rng(seed), array.elements
+        apart = np.linalg.norm(array.points[:, None] - array.points, axis=-1) + 1e9 * np.eye(count)
+        leaks = (apart.min() / apart) ** 2 * np.exp(2j * np.pi * rng.uniform(size=apart.shape))
+        self.array, self.wiring = array, np.arange(count) if wiring is None else wiring
+        self.coupling = np.eye(count) + 0.15 * size * leaks
+        self.gains = np.exp(size * rng.normal(0, [0.1, 0.7], (count, 2)) @ [1, 1j])
+        self.tilts = 0.05 * size * reference.gaussian(rng, 3, count)
+        self.points = array.points + size * rng.normal(0, 0.005, (count, 3))
+
+    def __call__(self, azimuth, elevation):
+        around, up = np.broadcast_arrays(np.radians(azimuth), np.radians(elevation))
+        unit = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)], -1)
+        elements = (1 + unit @ self.tilts) * np.exp(2j * np.pi * unit @ self.points.T)
+        return (self.gains * (elements @ self.coupling.T))[..., self.wiring]

@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 import reference
-from distortion import DistortedRing
+from distortion import DistortedArray, DistortedRing
 from gnuradio import svrdoa
+from gnuradio.svrdoa.formats.recording import Label, Recording, Segment
+from gnuradio.svrdoa.station.inputs import Input
+from gnuradio.svrdoa.station.places import Places
 
 FAULTS = ["--phase-error", 30, "--coupling", 0.25, "--pattern", 0.1, "--duration", 0.002]
 
@@ -59,6 +62,53 @@ def test_a_table_of_recordings_trains_and_its_faults_are_named(command, tmp_path
         "no true angles"
         in command("train", "walk/0", "--array", "uca:5:0.4", "--frequency", 3e8, fails=True).stderr
     )
+
+
+def test_a_panel_is_trained_at_two_places_and_scored_from_behind(command, tmp_path, rng):
+    real = DistortedArray(svrdoa.Array.ura(2, 2, 0.45), 1, size=0.5)
+    stops = [(a, e) for a in range(-60, 61, 20) for e in (-25, 15)]
+    tables = {"sweep": [(*k, place) for k in stops for place in ("north field", "north lot")]}
+    tables["check"] = [(150, -10, ""), (20, 5, "")]
+    for name, rows in tables.items():
+        lines = ["recording,azimuth,elevation,place"]
+        for number, (azimuth, elevation, place) in enumerate(rows):
+            samples = reference.received(rng, real(azimuth, elevation), 30, 100)
+            samples.T.astype(np.complex64).tofile(tmp_path / f"{name}{number}.sigmf-data")
+            header = {"global": {"core:datatype": "cf32_le", "core:num_channels": 4}}
+            (tmp_path / f"{name}{number}.sigmf-meta").write_text(json.dumps(header))
+            lines.append(f"{name}{number}.sigmf-meta,{azimuth},{elevation},{place}")
+        (tmp_path / f"{name}.csv").write_text("\n".join(lines))
+
+    tuned = ["--frequency", reference.FREQUENCY]
+    result = command("train", "sweep.csv", "--array", "ura:2:2:0.45", *tuned)
+    check = command("evaluate", "check.csv", "--model", "model.json", "--snapshots", 100, *tuned)
+
+    assert "of which there are 2" in result.stderr
+    assert float(rows_of(result)[-1]["elevation_rmse_deg"]) < 0.2
+    assert max(float(rows_of(check)[-1][k]) for k in ("rmse_deg", "elevation_rmse_deg")) < 1.5
+
+
+@pytest.mark.parametrize(
+    ("inputs", "count"),
+    [
+        ([{}, {}], 2),
+        ([{}, {"hertz": 446e6}], 1),
+        ([{}, {"elevation": 30}], 1),
+        ([{"azimuths": [10]}, {"azimuths": [15]}], 1),
+        ([{"name": "Place 3 beacon 1"}, {"name": "place 3 beacon 2"}], 1),
+        ([{"name": "site: north field"}, {"name": "site: north lot", "hertz": 446e6}], 2),
+        ([{"at": (51.0, 0.5)}, {"at": (51.00005, 0.5)}, {"at": (51.01, 0.5)}], 2),
+    ],
+)
+def test_places_come_from_names_positions_or_repeated_sweeps(inputs, count):
+    def source(hertz=434e6, elevation=0, azimuths=range(0, 360, 30), name="", at=None):
+        labels = [Label(n, 1, azimuth, elevation, name) for n, azimuth in enumerate(azimuths)]
+        recording = Recording("r", 5, [Segment(0, 12, (), hertz, place=at)], labels=labels)
+        return Input("r", 5, None, None, hertz, None, recording=recording)
+
+    places = Places()
+    named = [places.named([source(**each)])[0] for each in inputs]
+    assert len({label.name for each in named for label in each.stored.labels}) == count
 
 
 def test_scores_are_those_of_the_estimate_table(command, table):

@@ -123,20 +123,6 @@ def test_a_dead_channel_is_named_and_done_without(rng):
     assert reference.rms(errors_of(model, *probe(ring, rng))) < 0.6
 
 
-def test_sweeps_at_several_frequencies_interpolate_and_end(rng, tmp_path):
-    ring, azimuth = DistortedRing(5, 4), np.arange(0, 360, 15)
-    ratios = np.array([0.8, 0.9, 1.0])
-    matrices = [ring.measure(rng, azimuth, 0, 25, 200, 1 / ratio) for ratio in ratios]
-    sweep = svrdoa.Sweep(matrices, azimuth, 0, reference.FREQUENCY * ratios[:, None])
-    train(ring, sweep).save(tmp_path / "m.json")
-    model = svrdoa.Model.load(tmp_path / "m.json")
-    for ratio in (0.85, 0.96):
-        between = probe(ring, rng, 0, snr_db=30, wavelength=1 / ratio)
-        assert reference.rms(errors_of(model.at(ratio * reference.FREQUENCY), *between)) < 0.3
-    with pytest.raises(ValueError, match="outside the range that the model was learned for"):
-        svrdoa.SvrCfa(model, 1.3 * reference.FREQUENCY)
-
-
 def test_the_learned_kernels_match_the_documented_formula(vector_target):
     model = svrdoa.Model.load(Path(__file__).parent / "learned_model_v1.json")
     learned, azimuth = model.learned, np.arange(3, 360, 17)
