@@ -83,7 +83,7 @@ def test_a_panel_is_trained_at_two_places_and_scored_from_behind(command, tmp_pa
     result = command("train", "sweep.csv", "--array", "ura:2:2:0.45", *tuned)
     check = command("evaluate", "check.csv", "--model", "model.json", "--snapshots", 100, *tuned)
 
-    assert "of which there are 2" in result.stderr
+    assert "at 2 places" in result.stderr
     assert float(rows_of(result)[-1]["elevation_rmse_deg"]) < 0.2
     assert max(float(rows_of(check)[-1][k]) for k in ("rmse_deg", "elevation_rmse_deg")) < 1.5
 

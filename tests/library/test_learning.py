@@ -8,6 +8,7 @@ import pytest
 import reference
 from distortion import DistortedRing
 from gnuradio import svrdoa
+from gnuradio.svrdoa.library.models.report import ONE_PLACE
 
 
 def train(ring, sweep, **options):
@@ -37,7 +38,7 @@ def test_a_learned_ring_beats_ideal_music_and_nears_the_true_response(rng, eleme
         model, (matrices, azimuth) = train(ring, ring.sweep(rng)), probe(ring, rng)
         found = svrdoa.SvrCfa(model).estimate(matrices, 30)
         errors = reference.wrap(found.azimuth - azimuth)
-        assert (model.kind, model.report.notes) == ("learned", [])
+        assert (model.kind, model.report.notes) == ("learned", [ONE_PLACE])
         assert reference.rms(errors) <= 1.05 * music_rmse(ring, matrices, azimuth)
         assert 0.9 <= np.mean(np.abs(errors) <= 1.96 * found.azimuth_std) <= 0.98
         learned.append(errors)

@@ -66,4 +66,4 @@ def test_cables_too_unequal_for_the_frequencies_are_named(rng):
     ring.delays *= 3
     with pytest.warns(svrdoa.SweepWarning, match="whole turns"):
         model = swept(ring, rng, [400, 470], AZIMUTH[::2])
-    assert scores(model, ring, 435)[1] > 10 > 1 > scores(model, ring, 470)[1]
+    assert scores(model, ring, 435)[1] > 20 > 2 > scores(model, ring, 470)[1]

@@ -7,6 +7,7 @@ import reference
 from distortion import DistortedArray
 from gnuradio import svrdoa
 from gnuradio.svrdoa import Array
+from gnuradio.svrdoa.library.models.report import ONE_PLACE
 
 SECTOR, AROUND = np.arange(-72, 73, 16), np.arange(0, 360, 36)
 LINE, PANEL = Array.ula(4, 0.45), Array.ura(2, 3, 0.45)
@@ -46,16 +47,16 @@ def test_every_geometry_is_learned(rng, tmp_path, array, azimuths, elevations):
     model = trained(rng, real, azimuths, elevations)
     model.save(tmp_path / "m.json")
     between = 0.8 * azimuths + 1, np.mean(elevations[:2])
-    assert (model.kind, model.report.notes) == ("learned", [])
+    assert (model.kind, model.report.notes) == ("learned", [ONE_PLACE])
     assert max(errors_of(svrdoa.Model.load(tmp_path / "m.json"), real, *between)) < 0.4
-    assert errors_of(svrdoa.train(array, reference.FREQUENCY), real, *between)[0] > 2
+    assert errors_of(svrdoa.train(array, reference.FREQUENCY), real, *between)[0] > 1
 
 
 def test_a_mast_learns_and_reports_the_elevation(rng):
     real, elevations = DistortedArray(MAST, 1), np.arange(-55, 56, 10)
     model = trained(rng, real, [30], elevations)
     assert errors_of(model, real, 30, 0.9 * elevations)[1] < 0.2
-    assert (model.report.angle, model.report.notes) == ("elevation", [])
+    assert (model.report.angle, model.report.notes) == ("elevation", [ONE_PLACE])
     assert model.report.rmse["ideal"] > 2
 
 

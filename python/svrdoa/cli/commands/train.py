@@ -51,7 +51,7 @@ def train(solver: str, output: Path, plot: Path | None, **given: Any) -> None:
         model = learn(solver=solver)
     model.save(output)
     if model.report is not None:
-        _show_report(model.report, plot, measured=not given["patterns"])
+        _show_report(model.report, plot)
     covered = model.frequency_range
     where = f", for {covered[0] / 1e6:.6g} to {covered[1] / 1e6:.6g} MHz" if covered else ""
     options.say(f"Saved the {model.kind} model in {output}{where}")
@@ -88,7 +88,7 @@ def _learner(
     return fit, [*files, geometry]
 
 
-def _show_report(report: Any, plot: Path, measured: bool) -> None:
+def _show_report(report: Any, plot: Path) -> None:
     from ...library.angles import rms
     from ...plots.figures import plot_training
 
@@ -107,5 +107,5 @@ def _show_report(report: Any, plot: Path, measured: bool) -> None:
         options.say(f"The labels themselves seem to be off by {report.label_error:.1f} degrees RMS")
     for hertz, error in report.frequency_rmse.items():
         options.say(f"With {hertz / 1e6:.6g} MHz left out, the error there is {error:.2f} degrees")
-    if measured:
-        options.say(report.scope)
+    if report.places > 1:
+        options.say(f"The errors are at {report.places} places, each left out of the training")

@@ -35,13 +35,13 @@ class Band:
     def respond(self, measured: Measurements) -> np.ndarray:
         """(L, N), in the measurements' directions and at their frequencies."""
         frequencies, group = np.unique(measured.frequency, return_inverse=True)
-        return np.exp(self.curve.at(frequencies)[0])[group] * self.shape.respond(measured)
+        return np.exp(self.curve.at(frequencies))[group] * self.shape.respond(measured)
 
     def error(self, frequencies: np.ndarray) -> np.ndarray:
         """Radians RMS per element, beyond the error at the measured frequencies."""
         known = self.curve.gains.frequencies
         both = np.concatenate([known, frequencies])
-        at_known, variance = np.split(self.curve.at(both)[1], [len(known)])
+        at_known, variance = np.split(self.curve.variance(both), [len(known)])
         variance = np.maximum(variance - np.interp(frequencies, known, at_known), 0)
         return self.caution * np.sqrt(variance + self.shape.variance(frequencies, self.measured))
 
@@ -58,7 +58,7 @@ class Band:
         grid, error, within = grid[holds], error[holds], within[holds]
 
         # Split every span at its worst point, until straight lines will do.
-        values = np.c_[self.curve.at(grid)[0], error]
+        values = np.c_[self.curve.at(grid), error]
         allowed = TOLERANCE + 0.1 * error + np.sqrt(np.median(self.curve.gains.variance)) / 2
         chosen = {0, len(grid) - 1, *np.flatnonzero(within)[[0, -1]].tolist()}
         spans = list(zip(sorted(chosen), sorted(chosen)[1:], strict=False))
@@ -78,7 +78,7 @@ class Band:
         return grid[sorted(chosen)]
 
     def response(self, knots: np.ndarray, with_errors: bool) -> LearnedResponse:
-        logarithms, (coupling, pattern) = self.curve.at(knots)[0], self.shape.at(knots)
+        logarithms, (coupling, pattern) = self.curve.at(knots), self.shape.at(knots)
         levels = np.exp(logarithms.real)[:, :, None]
         return LearnedResponse(
             self.shape.array,

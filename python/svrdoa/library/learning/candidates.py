@@ -52,7 +52,7 @@ class Candidates:
         weights = 1 / (1 + measured.variance)
         first = GainCurve.through(fit_gains(measured, measured.ideal(wired), weights))
         frequencies, group = np.unique(part.frequency, return_inverse=True)
-        self.fit = ResponseFit(wired, part, np.exp(first.at(frequencies)[0])[group])
+        self.fit = ResponseFit(wired, part, np.exp(first.at(frequencies))[group])
         self.fit.run()
         self._curves: dict[str, GainCurve] = {}
         self.whole = self.fitted_to(self.fit.rows, whole=True)

@@ -8,7 +8,7 @@ from ..arrays.array import Array
 from ..models.model import Model
 from .measurements import variety
 from .sweep import Sweep
-from .training import train
+from .training import train_on_sweep
 from .view import IN_PLANE
 
 MOST_DIRECTIONS = 1200  # per frequency; the fit takes an even part of them
@@ -46,7 +46,7 @@ def train_on_pattern(
     rows, vectors = map(np.concatenate, zip(*parts, strict=True))
     matrices = vectors[:, :, None] * vectors[:, None].conj()
     sweep = Sweep(matrices, azimuth[rows], elevation[rows], hertz[rows])
-    model = train(array, frequency or known[len(known) // 2], sweep, solver=solver)
+    model = train_on_sweep(array, frequency or known[len(known) // 2], sweep, solver, anechoic=True)
     # A sweep may allow for such wiring. Here the real signals would not share it.
     if model.learned is not None and model.learned.wired != array:
         raise ValueError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
@@ -109,21 +110,34 @@ class GainCurve:
         steps = np.diff(self.gains.frequencies) / self.centre
         return bool(self.doubt or (len(steps) and np.ptp(self.delays) * steps.min() > 0.5))
 
-    def at(self, frequencies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The logarithms (count, N), with continuous phases, and their variance (count,)."""
-        known, (level, left) = self.gains.frequencies, self._logarithms()
-        across = self._covariance(known[:, None], frequencies)
-        own = self._covariance(known[:, None], known) + np.diag(self.gains.variance)
-        weights = linalg.cho_solve(linalg.cho_factor(own), across)
-        variance = self._covariance(frequencies, frequencies) - np.sum(weights * across, axis=0)
-        if self.doubt and len(known) > 1:  # a missed turn shows most half way to the next sweep
-            away = np.abs(frequencies - known[:, None]).min(axis=0) / np.diff(known).max()
-            variance += self.doubt * (2 * np.pi * np.minimum(away, 0.5)) ** 2
+    def at(self, frequencies: np.ndarray) -> np.ndarray:
+        """The logarithms (count, N), with continuous phases."""
+        known, (_, level, pulls) = self.gains.frequencies, self._solved
         # An antenna's level does not run on as a cable's phase does.
         inside = np.clip(frequencies, known[0], known[-1])
-        held = linalg.cho_solve(linalg.cho_factor(own), self._covariance(known[:, None], inside))
-        rest = held.T @ left.real + 1j * weights.T @ left.imag
-        return level + 1j * self._cable_phase(frequencies) + rest, np.maximum(variance, 0)
+        levels = self._covariance(inside[:, None], known) @ pulls.real
+        phases = self._covariance(frequencies[:, None], known) @ pulls.imag
+        return level + levels + 1j * (phases + self._cable_phase(frequencies))
+
+    def variance(self, frequencies: np.ndarray) -> np.ndarray:
+        """Of each of those logarithms, (count,)."""
+        known = self.gains.frequencies
+        across = self._covariance(known[:, None], frequencies)
+        explained = linalg.solve_triangular(self._solved[0], across, lower=True) ** 2
+        variance = np.maximum(self._covariance(frequencies, frequencies) - explained.sum(axis=0), 0)
+        if self.doubt:  # a missed turn shows most half way to the next sweep
+            away = np.abs(frequencies - known[:, None]).min(axis=0) / np.diff(known).max()
+            variance += self.doubt * (2 * np.pi * np.minimum(away, 0.5)) ** 2
+        return variance
+
+    @cached_property
+    def _solved(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The lower Cholesky factor of K, each channel's mean, and K^-1 y."""
+        known, (level, left) = self.gains.frequencies, self._logarithms()
+        own = self._covariance(known[:, None], known) + np.diag(self.gains.variance)
+        factor = linalg.cholesky(own, lower=True)
+        solved = linalg.cho_solve((factor, True), np.ascontiguousarray(left).view(float))
+        return factor, level, np.ascontiguousarray(solved).view(complex)
 
     def _cable_phase(self, frequencies: np.ndarray) -> np.ndarray:
         return -2 * np.pi * np.outer(frequencies / self.centre - 1, self.delays)

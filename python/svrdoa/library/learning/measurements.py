@@ -14,7 +14,7 @@ from .sweep import Sweep
 from .view import as_seen, behind
 
 MAX_FITTED = 600  # measurements in one fit, whose time grows with the cube of this
-MAX_FREQUENCIES = 4096
+MAX_FREQUENCIES = 2048
 #: Frequencies closer than this share are one. Over it, 100 wavelengths of cable turn 2 degrees.
 SAME_FREQUENCY = 5e-5
 CELL_SIZES = (0.01, 0.5, 1.0, 2.0, 3.0)  # degrees; merging wider cells would blur the response

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..models.report import ONE_PLACE
 from .candidates import Candidate, Candidates
 from .gains import DEAD_GAIN
+from .response_fit import ResponseFit
 from .view import gaps
 
-#: From each of these harmonics up, patterns of this RMS size suggest echoes. Simulated antennas
-#: stayed below both, and two echoes that were 16 dB down together exceeded the second.
-ECHO_LIKE = {0: 0.3, 4: 0.035}
+#: RMS sizes that suggest echoes: of the patterns, of their harmonics from the fourth up, and of
+#: the coupling that is not reciprocal. Few simulated antennas reach any of them, and most do
+#: with an echo that is 10 dB down.
+ECHO_LIKE = (0.25, 0.035, 0.25)
 MOST_NAMED = 12
 
 
-def sweep_notes(candidates: Candidates, kept: Candidate, places: int) -> list[str]:
+def sweep_notes(candidates: Candidates, kept: Candidate) -> list[str]:
     fit, everything = candidates.fit, candidates.measured
     notes = [
         f"channel {n} hears almost nothing: is it dead?"
@@ -33,17 +36,21 @@ def sweep_notes(candidates: Candidates, kept: Candidate, places: int) -> list[st
         f"a gap in coverage: no {angle} from {start:.4g} to {end:.4g} degrees"
         for angle, start, end in gaps(candidates.declared, covered.azimuth, covered.elevation)
     ]
-    if kept.band is None:
-        return notes
-    if kept.band.curve.may_miss_turns:
+    if kept.band is not None and kept.band.curve.may_miss_turns:
         notes.append(
             "the cables differ so much that whole turns of phase may be missed between the "
             "frequencies: add a sweep at a frequency close to one of them"
         )
-    bent = (fit.shape.pattern_size(fit.measured, m) > size for m, size in ECHO_LIKE.items())
-    if places == 1 and any(bent):
-        notes.append(
-            "the response is bent as much as echoes in a room would bend it, and a sweep from one "
-            "place cannot show whether they did: sweep at a second place too"
-        )
     return notes
+
+
+def echo_notes(fit: ResponseFit) -> list[str]:
+    """For a response that was learned at one place."""
+    coupling = fit.shape.at(np.median(fit.measured.frequency, keepdims=True))[0][0]
+    one_way = np.linalg.norm(coupling - coupling.T) / np.sqrt(2 * len(coupling))
+    sizes = [*(fit.shape.pattern_size(fit.measured, harmonic) for harmonic in (0, 4)), one_way]
+    bent = (
+        "the response is bent as echoes in a room would bend it, and one place cannot show "
+        "whether they did: sweep at a second place too"
+    )
+    return [bent if np.any(np.greater(sizes, ECHO_LIKE)) else ONE_PLACE]

@@ -12,7 +12,7 @@ from ..models.report import TrainingReport
 from .candidates import Candidate, Candidates
 from .fading import faded
 from .measurements import Measurements, measure, variety
-from .notes import sweep_notes
+from .notes import echo_notes, sweep_notes
 from .response_fit import ResponseFit
 from .sweep import Sweep
 from .validation import (
@@ -41,7 +41,8 @@ MISFIT_LEFT = (0.05, 0.2, 0.6, 0.75)
 EVIDENCE_NEEDED = {"offset": (-3.0, 1.0, 2.0, 3.0), "learned": (-3.0, 0.0, 1.0, 4.5)}
 
 
-def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
+def learn(array: Array, frequency: float, sweep: Sweep, solver: str, anechoic: bool) -> Model:
+    """anechoic: the sweep is known to have no echoes."""
     measured, left_out = measure(array, sweep, frequency)
     wired, miswired = _checked_wiring(array, measured)
     candidates = Candidates(array, wired, measured, solver)
@@ -71,13 +72,15 @@ def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
         covered = measured[candidates.rows_with(fit.rows)]
         model = replace(model, learned=faded(model.learned, simpler, covered))
 
+    notes = miswired + left_out + sweep_notes(candidates, winner)
+    notes += echo_notes(fit) if kept and places == 1 and not anechoic else []
     both_angles = array.frame.unknowns() == 2 and np.ptp(trusted.elevation) > 1
     angle = "elevation" if array.frame.mast else "azimuth"
     report = TrainingReport(
         azimuth=trusted.azimuth[scored],
         errors={kind: scores[k].error[scored] for kind, k in best.items()},
         kept=winner.kind,
-        notes=miswired + left_out + sweep_notes(candidates, winner, places),
+        notes=notes,
         misfit={kind: power**0.5 for kind, power in misfit.items()},
         label_error=getattr(fit.prior, f"{angle}_labels"),
         places=places,

@@ -10,6 +10,8 @@ from ..arrays.array import Array
 from .measurements import Measurements
 from .prior import DEGREES, HARMONICS, Prior, correlation
 
+AT_ONCE = 64  # frequencies, which bounds the memory
+
 
 def distances(array: Array) -> np.ndarray:
     """Between each two elements, (N, N), in metres."""
@@ -64,11 +66,16 @@ class Shape:
 
     def respond(self, measured: Measurements) -> np.ndarray:
         """(L, N), in the measurements' directions and at their frequencies."""
-        responses = measured.ideal(self.array)
-        for frequency, rows in measured.by_frequency() if len(self.frequencies) else ():
-            (coupling,), (pattern,) = self.at(np.array([frequency]))
-            ripple = basis_of(self.array, measured[rows]) @ pattern.reshape(len(pattern), -1).T
-            responses[rows] = responses[rows] @ coupling.T + responses[rows] * ripple
+        ideal = measured.ideal(self.array)
+        if not len(self.frequencies):
+            return ideal
+        groups, basis = list(measured.by_frequency()), basis_of(self.array, measured)
+        responses = np.empty_like(ideal)
+        for first in range(0, len(groups), AT_ONCE):
+            frequencies, parts = zip(*groups[first : first + AT_ONCE], strict=True)
+            for rows, coupling, pattern in zip(parts, *self.at(np.array(frequencies)), strict=True):
+                ripple = basis[rows] @ pattern.reshape(len(pattern), -1).T
+                responses[rows] = ideal[rows] @ coupling.T + ideal[rows] * ripple
         return responses
 
     def pattern_size(self, measured: Measurements, lowest_harmonic: int = 0) -> float:

@@ -8,6 +8,12 @@ import numpy as np
 
 from ..angles import rms
 
+#: The one note that is no warning, since it is true of every sweep at a single place.
+ONE_PLACE = (
+    "a sweep from one place cannot show a room's echoes: they are learned as if they were the "
+    "array's own, and the error elsewhere can be far larger. A second place would show them"
+)
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingReport:
@@ -39,16 +45,3 @@ class TrainingReport:
     @property
     def rmse(self) -> dict[str, float]:
         return {kind: rms(errors) for kind, errors in self.errors.items()}
-
-    @property
-    def scope(self) -> str:
-        """What these errors can and cannot show, in a sentence."""
-        if self.places > 1:
-            return (
-                f"The errors are at places left out of the training, of which there are "
-                f"{self.places}, so they and the error bars include echoes that differ among those."
-            )
-        return (
-            "A sweep from one place cannot show a room's echoes: they are learned as if they were "
-            "the array's own, and the error elsewhere can be far larger. Sweep at a second place."
-        )
