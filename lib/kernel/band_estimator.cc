@@ -165,7 +165,7 @@ band_estimator::estimate_at(double bin, const cfloat* matrix, double independent
     return found;
 }
 
-//! The sources in some bins: the joint estimate, unless that is a blend of two.
+//! The sources in some bins: the joint estimate, unless that is a blend of several.
 std::vector<estimate> band_estimator::separate(const sighting& seen,
                                                const estimate& joint,
                                                const std::vector<sighting>& all)
@@ -176,9 +176,9 @@ std::vector<estimate> band_estimator::separate(const sighting& seen,
         return {joint};
     const double independent_bins = seen.width / tone_width;
     const size_t first = size_t(seen.centre) / bins_per_tuning * bins_per_tuning;
-    std::vector<estimate> found(2, no_estimate);
+    std::vector<estimate> found(d_array.most_sources(), no_estimate);
     try {
-        if (d_model.elements > 3) {
+        if (found.size() > 1) {
             if (!d_separators.count(first))
                 d_separators.emplace(
                     first,
@@ -190,8 +190,8 @@ std::vector<estimate> band_estimator::separate(const sighting& seen,
                          length,
                          seen.plain.data(),
                          1,
-                         2,
-                         2,
+                         0,
+                         found.size(),
                          found.data());
         }
     } catch (
@@ -210,14 +210,16 @@ std::vector<estimate> band_estimator::separate(const sighting& seen,
         return {blend.valid && (!agree || blend.azimuth_std < joint.azimuth_std) ? blend
                                                                                  : joint};
     }
-    const auto spills_over = [&](const sighting& other) {
-        return &other != &seen && other.first <= seen.last + 4 &&
-               seen.first <= other.last + 4 &&
-               other.direction.agrees_with(direction_cosines::of(found[1]));
+    const auto is_doubtful = [&](const estimate& each) {
+        const auto spills_over = [&](const sighting& other) {
+            return &other != &seen && other.first <= seen.last + 4 &&
+                   seen.first <= other.last + 4 &&
+                   other.direction.agrees_with(direction_cosines::of(each));
+        };
+        return !is_clear(each) || each.snr_db < found[0].snr_db - 20 ||
+               std::any_of(all.begin(), all.end(), spills_over);
     };
-    if (!is_clear(found[1]) || found[1].snr_db < found[0].snr_db - 20 ||
-        std::any_of(all.begin(), all.end(), spills_over))
-        found.pop_back();
+    found.erase(std::remove_if(found.begin() + 1, found.end(), is_doubtful), found.end());
     return found;
 }
 

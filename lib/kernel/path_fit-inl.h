@@ -220,15 +220,19 @@ private:
                               {zero(), splat(1.0f)},
                               tangent(2 * k + 1));
         }
-        for (int n = 0; d_alive && n < elements; ++n)
-            response[n] = d_alive[n] * response[n];
-        const real scale = inverse_root(squared_length(response, elements));
-        for (int n = 0; n < elements; ++n) {
-            response[n] = scale * response[n];
-            for (int p = 0; with_tangents && p < d_unknowns; ++p)
-                tangent(d_unknowns * k + p)[n] = (d_alive ? d_alive[n] * scale : scale) *
-                                                 tangent(d_unknowns * k + p)[n];
+        const int vectors = with_tangents ? d_unknowns * elements : 0;
+        complex* const slopes = tangent(d_unknowns * k);
+        if (d_alive) {
+            for (int n = 0; n < elements; ++n)
+                response[n] = d_alive[n] * response[n];
+            for (int n = 0; n < vectors; ++n)
+                slopes[n] = d_alive[n % elements] * slopes[n];
         }
+        const real scale = inverse_root(squared_length(response, elements));
+        for (int n = 0; n < elements; ++n)
+            response[n] = scale * response[n];
+        for (int n = 0; n < vectors; ++n)
+            slopes[n] = scale * slopes[n];
     }
 
     //! Gram-Schmidt on the responses, and the amplitudes. Returns the power that is left.

@@ -88,12 +88,12 @@ private:
     //! Half an error bar, after which the next step would be far less.
     float settled() const { return 0.25f / freedom(); }
 
-    mask is_beyond_chance(real left) const
+    mask is_beyond_chance(real left, float margin = 1) const
     {
         real variance = zero();
         for (int k = 0; k < d_count; ++k)
             variance = hn::MulAdd(d_variance[k], d_weight[k], variance);
-        return left > (rare_chi_squared(freedom()) / d_count) * variance + 1e-8f;
+        return left > (margin * rare_chi_squared(freedom()) / d_count) * variance + 1e-8f;
     }
 
     //! \param received the lanes in which to undo the equalising
@@ -146,7 +146,8 @@ private:
         }
     }
 
-    //! Where the first paths leave much, it starts again on the horizon, then from the peaks, and then with each path in another lobe.
+    //! Where the first paths leave much, it starts again on the horizon, then from the
+    //! peaks, and then with each path in another lobe.
     real search(mask wanted, mask received, path* paths)
     {
         load_vectors(received);
@@ -157,7 +158,9 @@ private:
                                 : d_count > 2 ? 0.003f
                                               : 0.01f) *
                                d_weight[d_count - 1];
-            wanted = hn::And(wanted, hn::And(is_beyond_chance(left), left > least));
+            wanted = hn::And(
+                wanted,
+                hn::And(is_beyond_chance(left, d_count > 2 ? 1 : 3), left > least));
             return any(wanted);
         };
         if (!is_open())

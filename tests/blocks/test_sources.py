@@ -94,3 +94,15 @@ def test_a_wide_signals_spectrum_peaks_at_its_azimuth(rng):
     spectra = [collect(graph, finder, port, width) for port, width in enumerate([1, 1, 360])][2]
     run(graph)
     assert np.reshape(spectra.data(), (-1, 360)).argmax(axis=1).tolist() == [70] * 4
+
+
+def test_a_scan_separates_three_sources_on_one_frequency(rng):
+    count = 1 << 16
+    inside = np.abs(np.fft.fftfreq(count) - 0.2) < 0.01
+    waves = np.fft.ifft(reference.gaussian(rng, 3, count) * inside, norm="ortho")
+    responses = reference.steering(RING.positions, [30, 140, 260], 20).T * [12, 10, 8]
+    graph, scanner = gr.top_block(), svrdoa.band_scanner(MODEL, 1e6, 256, settling=0)
+    feed(graph, responses @ waves + reference.gaussian(rng, 5, count), scanner)
+    run(graph)
+    found = svrdoa.record_columns(scanner.emitters())
+    np.testing.assert_allclose(np.sort(found["azimuth_deg"]), [30, 140, 260], atol=1)

@@ -36,9 +36,9 @@ public:
      * \brief Reads bins x N x N, and appends a record per signal, the strongest first.
      *
      * A signal is a run of bins that point the same way, and its direction comes from the
-     * sum of their matrices. Its power is without the noise. Two that share their bins
-     * get a record each, and what the receiver made of stronger ones gets none. A window
-     * that has none gives one record that is not valid.
+     * sum of their matrices. Its power is without the noise. Sources that share their
+     * bins get a record each, and what the receiver made of stronger ones gets none. A
+     * window that has none gives one record that is not valid.
      *
      * \param blank the window's times, samples and notices
      * \param squelch the least SNR of a signal within its own bins, in dB
