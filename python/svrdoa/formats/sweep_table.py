@@ -20,7 +20,7 @@ class SweepRow:
     azimuth: float
     elevation: float | None
     frequency: float | None
-    place: str
+    place: str = ""
 
 
 def read_sweep_table(path: Path) -> list[SweepRow]:

@@ -51,8 +51,9 @@ def faded(
 
 def _grid(array: Array) -> tuple[np.ndarray, np.ndarray]:
     frame = array.frame
-    around = np.zeros(1) if frame.mast else np.linspace(*frame.azimuth, 181)
-    up = np.unique(np.linspace(*frame.elevation, 181 if frame.mast else 13))
+    (first, last), (low, high) = frame.azimuth, frame.elevation
+    around = np.zeros(1) if frame.mast else np.linspace(first, last, 181)
+    up = np.unique(np.linspace(low, high, 181 if frame.mast else 13))
     azimuth, elevation = np.meshgrid(around, up)
     return azimuth.ravel(), elevation.ravel()
 

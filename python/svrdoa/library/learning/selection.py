@@ -68,7 +68,7 @@ def learn(array: Array, frequency: float, sweep: Sweep, solver: str, anechoic: b
     misfit = {k: float(np.average(scores[i].misfit, weights=weights)) for k, i in best.items()}
     if model.learned and misfit.get("learned", 0) > EXPLAINED * misfit["offset"] and kept > 1:
         band = candidates.whole[winners[-2]].band
-        simpler = band and band.response(model.learned.frequencies, with_errors=False)
+        simpler = band.response(model.learned.frequencies, with_errors=False) if band else None
         covered = measured[candidates.rows_with(fit.rows)]
         model = replace(model, learned=faded(model.learned, simpler, covered))
 
