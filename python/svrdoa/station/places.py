@@ -52,7 +52,7 @@ class Places:
 
     def _stated(self, label: Label, position: tuple[float, float] | None) -> str:
         if named := NAMED.search(label.name):
-            return f"place {(named[1] or named[2]).strip().casefold()}"
+            return " ".join(["place", *(named[1] or named[2]).casefold().split()])
         if position is None:
             return ""
         point = complex(position[0], position[1] * np.cos(np.radians(position[0])))
