@@ -6,19 +6,23 @@ add_library(svrdoa-kernels OBJECT
     array_frame.cc
     array_model.cc
     artefacts.cc
+    association.cc
     band_estimator.cc
     beam_grid.cc
     bin_background.cc
     bin_covariance.cc
     clip_detector.cc
+    course.cc
     covariance.cc
     dc_remover.cc
     delay_line.cc
+    encounter.cc
     frame_spectra.cc
     health.cc
     hoppers.cc
     horizon.cc
     manifold.cc
+    motion.cc
     music.cc
     noise_floor.cc
     product_sums.cc
@@ -32,6 +36,7 @@ add_library(svrdoa-kernels OBJECT
     summary.cc
     svr_cfa.cc
     targets.cc
+    track.cc
     tracker.cc
     tuned_array.cc
     whitener.cc

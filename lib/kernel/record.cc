@@ -37,6 +37,11 @@ double bearing(const record& each)
     return degrees - 360 * std::floor(degrees / 360);
 }
 
+double bearing_rate(const record& each)
+{
+    return std::isnan(each.heading) ? NAN : 0 - each.azimuth_rate;
+}
+
 } // namespace
 
 const std::vector<record_field>& record_fields()
@@ -69,6 +74,11 @@ const std::vector<record_field>& record_fields()
         {"mirror_azimuth_deg",   f::real,       3, false, mirror_azimuth},
         {"mirror_elevation_deg", f::real,       3, false, of_estimate<&e::mirror_elevation, &e::valid>},
         {"mirror_bearing_deg",   f::real,       3, false, bearing<mirror_azimuth>},
+        {"azimuth_rate_deg_s",       f::real,   3, false, of_record<&record::azimuth_rate>},
+        {"azimuth_rate_std_deg_s",   f::real,   3, false, of_record<&record::azimuth_rate_std>},
+        {"elevation_rate_deg_s",     f::real,   3, false, of_record<&record::elevation_rate>},
+        {"elevation_rate_std_deg_s", f::real,   3, false, of_record<&record::elevation_rate_std>},
+        {"bearing_rate_deg_s",       f::real,   3, false, bearing_rate},
     };
     // clang-format on
     return fields;

@@ -45,6 +45,8 @@ public:
         }
         d_first = empty() ? bin : d_first;
         d_cosines += float(weight) * direction.cosines;
+        d_height += weight * direction.height;
+        d_height_variance += weight * weight * direction.height_variance;
         d_weight += weight;
         d_weight_squared += weight * weight;
         d_power += power;
@@ -85,12 +87,16 @@ private:
     // The variance is that of its better bins: neighbours share their errors.
     direction_cosines mean() const
     {
-        return {d_cosines / float(d_weight), float(d_weight / d_weight_squared)};
+        return {d_cosines / float(d_weight),
+                float(d_weight / d_weight_squared),
+                float(d_height / d_weight),
+                float(d_height_variance / d_weight_squared)};
     }
 
     int d_channels;
     std::vector<cfloat> d_matrix, d_plain;
     cfloat d_cosines;
+    double d_height = 0, d_height_variance = 0;
     double d_weight = 0, d_weight_squared = 0;
     double d_power = 0, d_own = 0, d_moment = 0, d_power_squared = 0, d_peak = 0;
     bool d_certain = false;

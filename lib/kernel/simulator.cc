@@ -89,7 +89,8 @@ inline void steer(const simulator::scene& scene,
     respond(scene.response,
             splat(float(source.frequency_ratio)) * to_own(scene.response.frame, world),
             response);
-    const real amplitude = splat(float(std::pow(10.0, source.snr_db / 20)));
+    const complex amplitude = splat(cfloat(
+        std::polar(std::pow(10.0, source.snr_db / 20), source.phase * M_PI / 180)));
     for (int n = 0; n < elements; ++n) {
         complex sum = scene.mixing.empty() ? response[n] : complex_zero();
         for (int m = 0; m < elements && !scene.mixing.empty(); ++m)
@@ -109,8 +110,10 @@ make_block(const simulator::scene& scene, uint64_t start, complex* samples)
             samples[n * vectors + k] = gaussian(scene.seed, n, start + k * lanes);
 
     complex steering[max_elements];
-    uint32_t stream = max_elements;
-    for (const emitter& source : scene.emitters) {
+    for (size_t index = 0; index < scene.emitters.size(); ++index) {
+        const emitter& source = scene.emitters[index];
+        const uint32_t stream =
+            max_elements + (source.echo_of < 0 ? index : source.echo_of);
         const bool moving = source.azimuth_rate != 0 || source.elevation_rate != 0;
         for (size_t k = 0; k < vectors; ++k) {
             const uint64_t first = start + k * lanes;
@@ -122,7 +125,6 @@ make_block(const simulator::scene& scene, uint64_t start, complex* samples)
             for (int n = 0; n < elements; ++n)
                 add_product(samples[n * vectors + k], steering[n], wave);
         }
-        ++stream;
     }
 }
 
@@ -200,6 +202,9 @@ void simulator::set_emitters(const std::vector<emitter>& emitters)
                 lowest(),
                 " to 90 degrees, not ",
                 source.elevation);
+        require(std::isfinite(source.phase), "the phase cannot be ", source.phase);
+        require(
+            source.echo_of < int(emitters.size()), "there is no source ", source.echo_of);
         require(source.snr_db <= 150, "snr_db must be 150 or less, not ", source.snr_db);
         require(std::abs(source.tone_offset) <= 0.5,
                 "a tone's offset must be within half the sample rate");

@@ -11,8 +11,7 @@ double information_of(double deviation) { return 1 / (deviation * deviation + 1e
 
 float degrees_of(std::complex<double> vector)
 {
-    const float degrees = std::arg(vector) * 180 / M_PI + (vector.imag() < 0 ? 360 : 0);
-    return degrees < 360 ? degrees : 0;
+    return on_circle(std::arg(vector) * 180 / M_PI);
 }
 
 } // namespace
@@ -44,8 +43,8 @@ summary::summary(const record& each, std::complex<float> forward, uint64_t windo
     }
     if (!std::isnan(found.mirror_azimuth)) {
         d_mirror_weight = d_weight;
-        d_mirror =
-            std::polar<double>(d_weight, radians_per_degree * found.mirror_azimuth);
+        d_mirror = d_weight * std::complex<double>(std::polar(
+                                  1.0f, radians_per_degree * found.mirror_azimuth));
         d_mirror_elevation = d_weight * found.mirror_elevation;
     }
     d_elevation_weight = information_of(found.elevation_std);
@@ -66,6 +65,7 @@ void summary::merge(const summary& other)
         d_records += other.d_records;
         d_with_azimuth += other.d_with_azimuth;
         d_certain |= other.d_certain;
+        d_has_heading |= other.d_has_heading;
         d_first_time = std::min(d_first_time, other.d_first_time);
         d_last_time = std::max(d_last_time, other.d_last_time);
         d_first_sample = std::min(d_first_sample, other.d_first_sample);
@@ -99,6 +99,31 @@ void summary::limit_windows(double seconds)
         d_windows, std::max(std::round((d_last_time - d_first_time) / seconds), 1.0));
 }
 
+void summary::turn(float degrees)
+{
+    const auto forward = std::polar<double>(1, radians_per_degree * degrees);
+    d_forward *= forward;
+    d_towards *= std::conj(forward);
+}
+
+void summary::exchange_sides()
+{
+    if (d_mirror_weight == 0 || d_azimuth_weight == 0)
+        return;
+    const auto forward = std::polar(1.0, std::arg(d_forward));
+    const std::complex<double> own = d_towards * forward / d_azimuth_weight;
+    d_towards = d_mirror * std::conj(forward) * (d_azimuth_weight / d_mirror_weight);
+    d_mirror = own * d_mirror_weight;
+
+    const double up = d_elevation / d_elevation_weight,
+                 other = d_mirror_elevation / d_mirror_weight;
+    d_elevation = other * d_elevation_weight;
+    d_elevation_squares += (other * other - up * up) * d_elevation_weight;
+    d_mirror_elevation = up * d_mirror_weight;
+}
+
+float summary::heading() const { return degrees_of(d_forward); }
+
 record summary::result() const
 {
     record sum;
@@ -111,7 +136,7 @@ record summary::result() const
     sum.middle_sample = std::fmin(d_sample / d_weight + 0.5, 1e19);
     sum.snapshots = d_snapshots;
     sum.windows = d_windows;
-    sum.heading = d_has_heading ? degrees_of(d_forward) : NAN;
+    sum.heading = d_has_heading ? heading() : NAN;
 
     estimate& found = sum.found;
     found.valid = true;
@@ -124,7 +149,6 @@ record summary::result() const
     // The circular variance is -2 ln R, for a mean vector of the length R.
     const double scatter = -2 * std::log(std::abs(d_towards) / d_azimuth_weight) /
                            (radians_per_degree * radians_per_degree);
-    found.azimuth = degrees_of(d_towards * d_forward);
     found.azimuth_std =
         found.has_azimuth
             ? std::fmin(std::sqrt(std::fmax(d_with_azimuth / d_azimuth_weight, scatter)),
@@ -137,16 +161,10 @@ record summary::result() const
     }
 
     const double elevation = d_elevation / d_elevation_weight;
-    found.elevation = elevation;
+    set_direction(found, degrees_of(d_towards * d_forward), elevation);
     found.elevation_std = std::sqrt(
         std::max(d_records / d_elevation_weight,
                  d_elevation_squares / d_elevation_weight - elevation * elevation));
-
-    const float around = radians_per_degree * found.azimuth,
-                up = radians_per_degree * found.elevation;
-    found.direction[0] = std::cos(up) * std::cos(around);
-    found.direction[1] = std::cos(up) * std::sin(around);
-    found.direction[2] = std::sin(up);
     return sum;
 }
 

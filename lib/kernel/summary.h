@@ -29,7 +29,14 @@ public:
     //! Tracks that were merged may share windows, which last this many seconds.
     void limit_windows(double seconds);
 
+    //! The heading was this many degrees more than the records said.
+    void turn(float degrees);
+    //! The mirror answer was the source.
+    void exchange_sides();
+
     record result() const;
+    //! The mean of the headings that it was given, in degrees.
+    float heading() const;
 
     uint64_t windows() const { return d_windows; }
     bool certain() const { return d_certain; }

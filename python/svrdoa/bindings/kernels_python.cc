@@ -101,6 +101,8 @@ void bind_simulator(py::module& m)
         .def_readwrite("frequency_ratio", &emitter::frequency_ratio)
         .def_readwrite("tone_offset", &emitter::tone_offset)
         .def_readwrite("azimuth_rate", &emitter::azimuth_rate)
+        .def_readwrite("echo_of", &emitter::echo_of)
+        .def_readwrite("phase", &emitter::phase)
         .def_readwrite("elevation_rate", &emitter::elevation_rate);
 
     using mixing = std::vector<cfloat>;

@@ -56,6 +56,10 @@ void bind_records(py::module& parent)
                          bins,
                          resolution,
                          heading,
+                         azimuth_rate,
+                         elevation_rate,
+                         azimuth_rate_std,
+                         elevation_rate_std,
                          found);
     m.def("blank_records",
           [](size_t count) { return array_of(std::vector<record>(count)); });

@@ -31,8 +31,8 @@ def is_wide(frequency: float, width: float | None, snapshots: int | None, overla
     return splits and (width or 0) > WIDE * frequency
 
 
-@forward("covariances", "snapshots", "overlap", "isolate")
-@forward("estimator", "message_rate", "sources")
+@forward("covariances", "snapshots", "overlap")
+@forward("estimator", "message_rate")
 class direction_finder(selecting_chain):
     """N complex streams to directions: optional streams 0 azimuth and 1 elevation, and `doa`.
 
@@ -43,7 +43,8 @@ class direction_finder(selecting_chain):
     calibration: a Calibration, its file, or a `phase_calibrator` block.
     squelch: the least SNR of a valid window, in dB.
     background: a recording without the signal, whose noise and spurs are then no sources.
-    isolate: on a whole band, filter out the signals that are beside the strongest.
+    isolate: on a whole band, filter out the signals that are beside the strongest. It holds
+        only while one source is sought.
     logs_faults: false leaves the receiver's faults to `faults()` and to the `doa` message.
     records: one stream of RECORD_DTYPE instead of the angles.
     sources: how many to find in each window, or "auto".
@@ -110,14 +111,15 @@ class direction_finder(selecting_chain):
             )
         else:
             self.covariances = covariance_estimator(
-                model.elements, snapshots, overlap, self._fused_selector(), isolate=isolate
+                model.elements, snapshots, overlap, self._fused_selector()
             )
             self.estimator = (
                 music_doa(model, tuned, message_rate=message_rate, records=records)
                 if method == "music"
                 else svr_cfa_doa(require_model(model).at(tuned), message_rate, records=records)
             )
-        self.estimator.set_sources(sources)
+        self._isolates = isolate
+        self.set_sources(sources)
         self._judge_by(model, squelch, background, logs_faults)
         self._feed(self.covariances)
         self.connect(self.covariances, self.estimator)
@@ -141,6 +143,21 @@ class direction_finder(selecting_chain):
         fill_gaps(self, music, [0, 1])
         self.connect((music, 2), (self, port))
         self._estimators.append(music)
+
+    def set_sources(self, sources: Sources) -> None:
+        self.estimator.set_sources(sources)
+        self.set_isolate(self._isolates)
+
+    def sources(self) -> Sources:
+        return self.estimator.sources()
+
+    def set_isolate(self, isolate: bool) -> None:
+        self._isolates = isolate
+        if isinstance(self.covariances, covariance_estimator):
+            self.covariances.set_isolate(isolate and self.sources() == 1)
+
+    def isolate(self) -> bool:
+        return self._isolates
 
     def set_model(self, model: Model, strict: bool = True) -> None:
         """The frequency stays the stream's; where nothing gives that, it is the new model's.

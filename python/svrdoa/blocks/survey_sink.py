@@ -10,7 +10,7 @@ from gnuradio import gr
 
 from ..formats.estimate_table import format_header, format_row
 from ..library.files import atomic_write
-from .messages import TEXTS, message_block
+from .messages import TEXTS, is_best, message_block
 
 #: Later formats only add columns at the end, so a log is known by how many of them it has.
 COLUMNS = (
@@ -27,14 +27,17 @@ class survey_sink(message_block):
 
     A message's warning is written in the first row that has it.
 
+    every_track: or else only each interval's best, since a log tells emitters apart by frequency.
+
     It appends to an earlier log, and refuses any other file. A log of an older format keeps its
     columns until a mirror answer comes, without which its bearing would mislead; it then gains the
     rest. A failure is kept in `error`.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], every_track: bool = True) -> None:
         super().__init__("survey_sink")
         self._path, self.rows, self._warning = path, 0, ""
+        self._every_track = every_track
         self.error: Exception | None = None
         with open(path, "a+b") as log:
             log.seek(0)
@@ -53,6 +56,8 @@ class survey_sink(message_block):
         self._width = len(COLUMNS)
 
     def receive(self, fields: dict[str, Any]) -> None:
+        if not (self._every_track or is_best(fields)):
+            return
         row = {name: fields.get(name, "" if name in TEXTS else math.nan) for name in COLUMNS}
         warning = row["warning"]
         row["warning"], self._warning = "" if warning == self._warning else warning, warning

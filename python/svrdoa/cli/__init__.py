@@ -21,6 +21,7 @@ from .commands.relay import relay
 from .commands.scan import scan
 from .commands.serve import serve
 from .commands.simulate import simulate
+from .commands.track import track
 from .commands.train import train
 from .commands.view import view
 
@@ -28,7 +29,7 @@ from .commands.view import view
 @click.group(
     commands=[
         *(calibrate, demo, doctor, estimate, evaluate, grc, locate, paper, radio_map),
-        *(record, relay, scan, serve, simulate, train, view),
+        *(record, relay, scan, serve, simulate, track, train, view),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import click
 
 from ..library.files import atomic_write
-from .values import Angles, Finite, Hertz, Place, Positive
+from .values import Angles, Finite, Hertz, Place, Positive, Sources
 
 RECORDING_SUFFIXES = (".sigmf", ".sigmf-meta", ".sigmf-data", ".sigmf-collection", ".iqf", ".wav")
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -138,7 +138,20 @@ judging_options = together(
     click.option("--background", metavar="RECORDING", help="The band without the signal."),
 )
 method_option = click.option("--method", type=click.Choice(["svr-cfa", "music"]), default="svr-cfa")
+overlap_option = click.option(
+    "--overlap", type=click.IntRange(0), default=0, help="Samples that windows share."
+)
 output_option = click.option("-o", "--output", type=FILE, help="Write the table to this file.")
+
+
+def sources_option(default: str | None = None) -> Decorator:
+    return click.option(
+        "--sources",
+        type=Sources(),
+        default=default,
+        help="How many to find in each window; auto counts them."
+        + ("" if default else "  [default: the strongest alone]"),
+    )
 
 
 def say(message: str) -> None:
@@ -225,7 +238,8 @@ def pop_settings(given: dict[str, Any]) -> Any:
 
     from ..station.settings import Settings
 
-    return Settings(**take(given, *(each.name for each in fields(Settings) if each.name in given)))
+    own = take(given, *(each.name for each in fields(Settings) if each.name in given))
+    return Settings(**{name: value for name, value in own.items() if value is not None})
 
 
 #: Of the commands that run a direction finder on any input.
@@ -238,4 +252,10 @@ finder_options = together(
     calibration_options,
     judging_options,
     method_option,
+    click.option(
+        "--wideband/--narrowband",
+        default=None,
+        help="Combine frequency bins, each at its own wavelength.  [default: if the channel is "
+        "wider than a fifth of its frequency]",
+    ),
 )

@@ -6,6 +6,7 @@ import contextlib
 import signal
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,6 +14,7 @@ import click
 from .options import say
 
 if TYPE_CHECKING:
+    from ..formats.estimate_table import EstimateTable
     from ..station.flowgraph import Flowgraph
 
 
@@ -53,3 +55,19 @@ def run(station: Flowgraph, progress: bool = False, window: Any = None) -> bool:
     if hasattr(station.source, "dropped") and station.source.dropped():
         say(f"{station.source.dropped()} samples per channel were dropped")
     return finished and not interrupted
+
+
+def run_table(
+    station: Flowgraph,
+    table: EstimateTable,
+    output: Path | None,
+    finish: Callable[[], None] = lambda: None,
+) -> bool:
+    """As `run`, for a station that fills a table. finish: writes any last rows."""
+    finished = run(station, progress=output is not None or not sys.stdout.isatty())
+    finish()
+    if finished and not table.begun:
+        raise ValueError(
+            f"{station.input.name} has too few samples in a row for a window: lower --snapshots"
+        )
+    return finished

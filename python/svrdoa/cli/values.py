@@ -65,3 +65,16 @@ class Place(click.ParamType):
         if abs(parts[0]) > 90:
             self.fail(f"in {value!r}, latitude and longitude look swapped", param, context)
         return tuple(parts)
+
+
+class Sources(click.ParamType):
+    name = "auto|K"
+
+    def get_metavar(self, *_: Any, **__: Any) -> str:
+        return self.name
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> int | str:
+        text = str(value).strip().lower()
+        if text != "auto" and not (text.isdecimal() and 0 < int(text) < 64):
+            self.fail(f"{value!r} is neither auto nor a number of sources, such as 2", param, ctx)
+        return text if text == "auto" else int(text)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..library.estimators.records import COMMON_FIELDS, FIELDS, record_columns
 from ..library.kernels import kernel
-from ..library.poses import Poses
+from ..library.poses import Pose, Poses
 
 DECIMALS = {name: field.decimals for name, field in FIELDS.items()} | {
     "lat": 7,
@@ -61,6 +61,20 @@ def write_rows(file: BinaryIO, columns: Mapping[str, np.ndarray], decimals: list
     file.write(kernel.format_rows(np.array(list(columns.values()), dtype=float), decimals))
 
 
+def _pose_of(records: np.ndarray, poses: Poses) -> Pose:
+    return poses.at(record_columns(records, [poses.clock])[poses.clock])
+
+
+def with_headings(records: np.ndarray, poses: Poses) -> np.ndarray:
+    """A copy with the poses' headings. A sum of many windows keeps its own, the mean of theirs."""
+    if not poses.known.heading_deg:
+        return records
+    own = (records["windows"] > 1) & np.isfinite(records["heading"])
+    records = records.copy()
+    records["heading"] = np.where(own, records["heading"], _pose_of(records, poses).heading_deg)
+    return records
+
+
 class EstimateTable:
     """Writes a row per record: the common fields, the pose where it is known, and `extra`.
 
@@ -70,33 +84,31 @@ class EstimateTable:
     def __init__(
         self, file: BinaryIO, poses: Poses, extra: Sequence[str] = (), mirror: bool = False
     ) -> None:
-        self.rows = self.valid_rows = 0
+        self.rows = self.valid_rows = self.windows = 0
+        self.begun = False
         self._file, self._poses, known = file, poses, poses.known
         bearing = ["bearing_deg"] * int(known.heading_deg)
         mirrored = [f"mirror_{name}" for name in ("azimuth_deg", "elevation_deg", *bearing)]
         first, last = [*COMMON_FIELDS, *bearing], [*extra, *mirrored * mirror]
         self._place = ["lat", "lon"] * int(known.lat)
         self._fields, self._names = first + last, first + self._place + last
-        self._has_pose = known.heading_deg or known.lat
 
     def write(self, records: np.ndarray) -> None:
         columns = {}
-        if self._has_pose:
-            pose = self._poses.at(record_columns(records, [self._poses.clock])[self._poses.clock])
+        if self._place:
+            pose = _pose_of(records, self._poses)
             columns = {name: getattr(pose, name) for name in self._place}
-            # A sum of many windows has its own heading, the mean of theirs.
-            own = (records["windows"] > 1) & np.isfinite(records["heading"])
-            records = records.copy()
-            records["heading"] = np.where(own, records["heading"], pose.heading_deg)
-        columns |= record_columns(records, self._fields)
+        columns |= record_columns(with_headings(records, self._poses), self._fields)
         for name in columns:
             if name.endswith(("azimuth_deg", "bearing_deg")):
                 columns[name][columns[name] >= 359.9995] = 0  # or it would be written as 360
 
-        if not self.rows:
+        if not self.begun:
             self._file.write(format_header(self._names))
+            self.begun = True
         ordered = {name: columns[name] for name in self._names}
         write_rows(self._file, ordered, [DECIMALS[name] for name in self._names])
         self._file.flush()
         self.rows += len(records)
+        self.windows += int(np.count_nonzero(records["source"] == 0))
         self.valid_rows += int(np.count_nonzero(columns["valid"]))

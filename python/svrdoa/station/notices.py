@@ -50,7 +50,8 @@ class Notices:
     def poll(self) -> None:
         self._tell("Warning", faults := self.faults())
         # Clipping makes other signals of its own.
-        if not faults and any(chain.estimator.heard_others() for chain in self._chains):
+        single = (each for each in self._chains if getattr(each, "sources", lambda: 1)() == 1)
+        if not faults and any(chain.estimator.heard_others() for chain in single):
             self._tell("Note", [OTHER_SIGNALS])
 
     def _tell(self, kind: str, sentences: Iterable[str]) -> None:

@@ -34,6 +34,10 @@ struct record {
     uint32_t bins = 1;          //!< the frequencies that were searched in the window
     float resolution = 0;       //!< the distance between those frequencies
     float heading = NAN;        //!< of the array, in degrees clockwise from north
+    //! Of a track, in degrees per second. Where there is a heading, the array's own
+    //! turning is taken out.
+    float azimuth_rate = NAN, elevation_rate = NAN;
+    float azimuth_rate_std = NAN, elevation_rate_std = NAN;
     estimate found = no_estimate;
 };
 

@@ -19,6 +19,9 @@ struct emitter {
     double frequency_ratio = 1; //!< its frequency over the one that the response is for
     double azimuth_rate = 0;    //!< degrees per sample
     double elevation_rate = 0;  //!< degrees per sample; it turns back at its limits
+    int echo_of =
+        -1; //!< the source whose signal it carries, or -1 for a signal of its own
+    double phase = 0; //!< degrees by which its signal leads, at the array's origin
 };
 
 /*!

@@ -2,25 +2,27 @@
 #pragma once
 
 #include <gnuradio/svrdoa/kernel/record.h>
-#include <complex>
+#include <memory>
 
 namespace gr::svrdoa::kernel
 {
 
-class summary;
+class association;
+class track;
 
 /*!
  * \brief Groups records by frequency and direction into tracks, and reports on them.
  *
- * A record joins the nearest track that overlaps it in frequency and agrees with it in
- * direction, or else starts one. Records that have a heading are compared as compass
- * bearings, so a turn of the array does not start a track.
+ * Each track predicts its direction from its rate, and takes the record that fits it
+ * best. A record that fits none starts a track. Records that have a heading are compared
+ * as compass bearings, so a turn of the array is no move of the source. docs/tracks.md
+ * has the method.
  *
  * On a band, frequencies from one direction that take turns are reported as one emitter.
  *
  * At the end of each interval it reports every track that was heard in it more often than
  * false alarms would explain, the one with the most information first. If there is none,
- * it reports one record that is not valid.
+ * it reports the best signal that is no track yet, or else one record that is not valid.
  */
 class SVRDOA_API tracker
 {
@@ -55,23 +57,19 @@ public:
     void clear();
 
 private:
-    struct track;
-
     void begin_window(const record& each, std::vector<record>& reports);
-    void assign(const record& each);
+    void end_window();
     bool beyond_chance(const track& heard) const;
     void forget();
     std::vector<std::pair<double, record>> sum_up(std::vector<const track*> chosen,
-                                                  summary track::* part) const;
+                                                  bool whole_life) const;
 
     double d_interval, d_memory;
-    std::vector<track> d_tracks;
-    uint32_t d_last_number = 0;
+    std::unique_ptr<association> d_known;
+    std::vector<record> d_window; //!< the valid records of a window that has several
     uint64_t d_windows = 0, d_interval_windows = 0;
     record d_first; //!< of the interval, but with the notices of all its records
     double d_window_start = NAN, d_origin = NAN, d_due = NAN, d_reported = NAN;
-    float d_heading = NAN;
-    std::complex<float> d_forward = 1;
 };
 
 } // namespace gr::svrdoa::kernel

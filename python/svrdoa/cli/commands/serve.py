@@ -18,6 +18,7 @@ PORT = click.IntRange(0, 65535)
 
 @click.command()
 @options.finder_options
+@options.sources_option()
 @options.gpsd_option
 @click.option("--station", "name", default="NOCALL", help="This station's name.")
 @click.option("--host", default="127.0.0.1", help="To listen on; 0.0.0.0 lets anyone nearby in.")
@@ -39,7 +40,7 @@ def serve(
     """Run a station: serve bearings to the KrakenSDR phone app, DF-Aggregator and others.
 
     INPUT is as for `svrdoa estimate`; a recording plays in real time. It runs until --duration
-    or Ctrl-C.
+    or Ctrl-C. With --sources it serves and logs the best track, and publishes every one.
     """
     from ...blocks.bearing_server import bearing_server
     from ...blocks.survey_sink import survey_sink
@@ -64,7 +65,7 @@ def serve(
         tagger = station.geotag(station.find(method))
         station.send(tagger, server)
         if log:
-            station.send(tagger, survey_sink(log))
+            station.send(tagger, survey_sink(log, every_track=False))
         if publish is not None:
             station.send(tagger, _publisher(server.web.host, publish), "in")
         if run(station) and not source.duration:

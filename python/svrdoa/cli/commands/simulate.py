@@ -39,6 +39,10 @@ def _per_source(name: str, default: Any, help: str, **more: Any) -> options.Deco
 @click.option("--tone-offset", multiple=True, type=values.Hertz(positive=False), help="Of a tone.")
 @_per_source("--azimuth-rate", 0.0, "Degrees per second.")
 @_per_source("--elevation-rate", 0.0, "Degrees per second.")
+@_per_source("--echo", 0.0, "The amplitude of the first source's echo, over that source's.")
+@_per_source("--echo-azimuth", 150.0, "Degrees. Repeat it for more echoes.")
+@_per_source("--echo-elevation", 0.0, "Degrees.")
+@_per_source("--echo-phase", 0.0, "Degrees by which the echo leads.")
 @click.option("--sweep", type=click.IntRange(1, 3600), help="Dwell at this many azimuths in turn.")
 @options.fault_options
 @click.option("--datatype", default="cf32_le", help="A complex SigMF datatype, such as cu8.")
@@ -82,8 +86,10 @@ def simulate(
     settings = {"sample_rate": rate, "tone_offset": tone_offset or None, "faults": faults}
     simulator = Simulator(layout, frequency, **scene | stops[0] | settings)
     sources = len(simulator.angles()[0])
+    echoes = max(len(value) for name, value in scene.items() if name.startswith("echo"))
+    paths = sources - 1 + (1 + echoes * max(scene["echo"])) ** 2
     # Integers keep five deviations of headroom.
-    level = 0.2 / math.sqrt((1 + sources * 10 ** (max(scene["snr_db"]) / 10)) / 2)
+    level = 0.2 / math.sqrt((1 + paths * 10 ** (max(scene["snr_db"]) / 10)) / 2)
     if serving:
         _serve(str(name), simulator, frequency, rate, level)
         return

@@ -12,6 +12,7 @@ from ..running import run
 
 @click.command()
 @options.finder_options
+@options.sources_option()
 @options.gpsd_option
 def view(method: str, gpsd: str | None, **given: Any) -> None:
     """Show the bearing and the band in a window. A click on the waterfall tunes to that signal.

@@ -9,11 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays.array import Array
-from ..kernels import kernel
 from ..models.model import Model, native_tuning
+from .emitters import emitters_for, without_echoes
 from .faults import Faults
-
-SIGNALS = ("noise", "tone")
 
 
 class Scene:
@@ -24,9 +22,12 @@ class Scene:
     azimuth, elevation: degrees. snr_db: per element; -inf silences a source.
     signal: "noise" (white, Gaussian) or "tone".
     tone_offset: hertz from the centre; by default each tone has its own. Tones with the same
-        offset are coherent, as an echo is.
+        offset are coherent.
     azimuth_rate, elevation_rate: degrees per second. The elevation turns back at 90, and at 0
         for an array that looks upwards, or else at -90.
+    echo: the amplitude of a reflection of the first source, over that source's; 0 is none. It
+        comes from `echo_azimuth` and `echo_elevation`, and leads by `echo_phase` degrees. Lists
+        give several. An echo has no delay, and stays where it is while the source moves.
     sample_rate: hertz. seed: the same seed gives the same samples.
     faults: what is wrong with the array.
     """
@@ -43,6 +44,10 @@ class Scene:
         tone_offset: ArrayLike | None = None,
         azimuth_rate: ArrayLike = 0.0,
         elevation_rate: ArrayLike = 0.0,
+        echo: ArrayLike = 0.0,
+        echo_azimuth: ArrayLike = 150.0,
+        echo_elevation: ArrayLike = 0.0,
+        echo_phase: ArrayLike = 0.0,
         sample_rate: float = 1e6,
         seed: int = 0,
         faults: Faults | None = None,
@@ -59,10 +64,14 @@ class Scene:
             "tone_offset": tone_offset,
             "azimuth_rate": azimuth_rate,
             "elevation_rate": elevation_rate,
+            "echo": echo,
+            "echo_azimuth": echo_azimuth,
+            "echo_elevation": echo_elevation,
+            "echo_phase": echo_phase,
             "sample_rate": sample_rate,
         }
         self._create(
-            native, frequency, _emitters(frequency, **self._settings), sample_rate, seed, mixing
+            native, frequency, emitters_for(frequency, **self._settings), sample_rate, seed, mixing
         )
 
     # What a subclass provides, in the kernels' terms.
@@ -78,10 +87,12 @@ class Scene:
         A moving source goes on from where it is, unless its angle is given a new value.
         """
         settings = self._settings | changes
-        emitters = _emitters(self._frequency, **settings)
+        emitters = emitters_for(self._frequency, **settings)
         for angle in ("azimuth", "elevation"):
             if np.array_equal(settings[angle], self._settings[angle]):
-                for new, old in zip(emitters, self._emitters(), strict=False):
+                for new, old in zip(
+                    without_echoes(emitters), without_echoes(self._emitters()), strict=False
+                ):
                     setattr(new, angle, getattr(old, angle))
                     if angle == "elevation" and _same_swing(settings, self._settings):
                         new.elevation_rate = old.elevation_rate
@@ -120,6 +131,18 @@ class Scene:
 
     def set_elevation_rate(self, elevation_rate: ArrayLike) -> None:
         self.update(elevation_rate=elevation_rate)
+
+    def set_echo(self, echo: ArrayLike) -> None:
+        self.update(echo=echo)
+
+    def set_echo_azimuth(self, echo_azimuth: ArrayLike) -> None:
+        self.update(echo_azimuth=echo_azimuth)
+
+    def set_echo_elevation(self, echo_elevation: ArrayLike) -> None:
+        self.update(echo_elevation=echo_elevation)
+
+    def set_echo_phase(self, echo_phase: ArrayLike) -> None:
+        self.update(echo_phase=echo_phase)
 
     def set_sample_rate(self, sample_rate: float) -> None:
         self.update(sample_rate=sample_rate)
@@ -160,6 +183,18 @@ class Scene:
     def elevation_rate(self) -> ArrayLike:
         return self._settings["elevation_rate"]
 
+    def echo(self) -> ArrayLike:
+        return self._settings["echo"]
+
+    def echo_azimuth(self) -> ArrayLike:
+        return self._settings["echo_azimuth"]
+
+    def echo_elevation(self) -> ArrayLike:
+        return self._settings["echo_elevation"]
+
+    def echo_phase(self) -> ArrayLike:
+        return self._settings["echo_phase"]
+
     def sample_rate(self) -> float:
         return self._settings["sample_rate"]
 
@@ -174,7 +209,7 @@ class Scene:
 
     def angles(self) -> tuple[np.ndarray, np.ndarray]:
         """Each source's azimuth and elevation at the next sample, in degrees."""
-        moved = self._emitters()
+        moved = without_echoes(self._emitters())
         return np.array([s.azimuth for s in moved]), np.array([s.elevation for s in moved])
 
 
@@ -195,32 +230,3 @@ def _native_array(
 
 def _same_swing(new: dict[str, Any], old: dict[str, Any]) -> bool:
     return all(np.array_equal(new[name], old[name]) for name in ("elevation_rate", "sample_rate"))
-
-
-def _emitters(frequency: float, sample_rate: float, **settings: Any) -> list[Any]:
-    if not 0 < sample_rate < np.inf:
-        raise ValueError(f"the sample rate must be positive, not {sample_rate}")
-    lists = {name: np.ravel(value) for name, value in settings.items()}
-    lengths = {name: len(values) for name, values in lists.items() if len(values) != 1}
-    if len(set(lengths.values())) > 1:
-        raise ValueError(f"give one value, or one for each source; the lengths are {lengths}")
-    emitters = []
-    for index in range(max(lengths.values(), default=1)):
-        own = {name: values[index % len(values)] for name, values in lists.items()}
-        if own["signal"] not in SIGNALS:
-            raise ValueError(f"the signal must be one of {SIGNALS}, not '{own['signal']}'")
-        source = kernel.emitter()
-        source.azimuth = float(own["azimuth"])
-        source.elevation = float(own["elevation"])
-        source.snr_db = float(own["snr_db"])
-        source.tone = own["signal"] == "tone"
-        # Steps of the golden ratio keep any number of tones apart.
-        spread = 0.8 * ((0.6 + 0.618034 * index) % 1) - 0.4
-        offset = own["tone_offset"]
-        source.tone_offset = spread if offset is None else float(offset) / sample_rate
-        if source.tone and abs(ratio := source.tone_offset * sample_rate / frequency) < 1:
-            source.frequency_ratio = 1 + ratio
-        source.azimuth_rate = float(own["azimuth_rate"]) / sample_rate
-        source.elevation_rate = float(own["elevation_rate"]) / sample_rate
-        emitters.append(source)
-    return emitters
