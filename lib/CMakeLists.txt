@@ -1,5 +1,6 @@
 list(APPEND svrdoa_sources
     band_estimator_impl.cc
+    beamformer_impl.cc
     bin_covariance_estimator_impl.cc
     channel_corrector_impl.cc
     channel_selector_impl.cc
@@ -17,6 +18,7 @@ list(APPEND svrdoa_sources
     stages/selecting_block.cc
     stages/selection.cc
     stages/signal_watch.cc
+    stages/track_follower.cc
     stages/track_reporter.cc
     stages/tuner.cc
     stream/output_batch.cc

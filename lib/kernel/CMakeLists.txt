@@ -8,6 +8,8 @@ add_library(svrdoa-kernels OBJECT
     artefacts.cc
     band_estimator.cc
     beam_grid.cc
+    beam_weights.cc
+    beamformer.cc
     bin_background.cc
     bin_covariance.cc
     clip_detector.cc

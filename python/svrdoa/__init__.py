@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Array": "library.arrays.array",
+    "Beamformer": "library.estimators.beamformer",
     "Calibration": "library.arrays.calibration",
     "Estimates": "library.estimators.estimates",
     "Faults": "library.simulation.faults",
@@ -53,6 +54,7 @@ _HOMES = {
     "wideband_estimator": "blocks.estimators",
     "wideband_covariances": "blocks.covariances",
     "tracker": "blocks.tracker",
+    "beamformer": "blocks.beamformer",
     "band_scanner": "blocks.band_scanner",
     "bearing_display": "blocks.displays",
     "waterfall_display": "blocks.displays",

@@ -2,6 +2,7 @@ install(FILES
     api.h
     background.h
     band_estimator.h
+    beamformer.h
     bin_covariance_estimator.h
     channel_corrector.h
     channel_selector.h

@@ -1,6 +1,7 @@
 include(GrPybind)
 
 list(APPEND svrdoa_python_files
+    beams_python.cc
     blocks_python.cc
     estimators_python.cc
     kernels_python.cc

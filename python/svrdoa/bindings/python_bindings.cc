@@ -10,6 +10,7 @@ void bind_estimators(py::module& m);
 void bind_records(py::module& m);
 void bind_storage(py::module& m);
 void bind_blocks(py::module& m);
+void bind_beams(py::module& m);
 // ) END BINDING_FUNCTION_PROTOTYPES
 
 PYBIND11_MODULE(svrdoa_python, m)
@@ -22,5 +23,6 @@ PYBIND11_MODULE(svrdoa_python, m)
     bind_records(m);
     bind_storage(m);
     bind_blocks(m);
+    bind_beams(m);
     // ) END BINDING_FUNCTION_CALLS
 }

@@ -1,4 +1,4 @@
-"""Hands an estimator's records, or covariance matrices, to Python."""
+"""Hands an estimator's records, covariance matrices or samples to Python."""
 
 from __future__ import annotations
 
@@ -47,6 +47,18 @@ class record_sink(_callback_sink):
 
     def deliver(self, items: np.ndarray) -> int:
         self._receive(items.reshape(-1).view(RECORD_DTYPE))
+        return len(items)
+
+
+class sample_sink(_callback_sink):
+    """Calls `receive` with each batch of one stream's samples, valid only during the call."""
+
+    def __init__(self, receive: Callable[[np.ndarray], object], is_complex: bool) -> None:
+        super().__init__("sample_sink", (np.complex64 if is_complex else np.float32, 1))
+        self._receive = receive
+
+    def deliver(self, items: np.ndarray) -> int:
+        self._receive(items.reshape(-1))
         return len(items)
 
 

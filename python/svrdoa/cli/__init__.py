@@ -13,6 +13,7 @@ from .commands.doctor import doctor
 from .commands.estimate import estimate
 from .commands.evaluate import evaluate
 from .commands.grc import grc
+from .commands.listen import listen
 from .commands.locate import locate
 from .commands.paper import paper
 from .commands.radio_map import radio_map
@@ -28,6 +29,7 @@ from .commands.view import view
 @click.group(
     commands=[
         *(calibrate, demo, doctor, estimate, evaluate, grc, locate, paper, radio_map),
+        listen,
         *(record, relay, scan, serve, simulate, train, view),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},

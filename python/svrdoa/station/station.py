@@ -13,6 +13,7 @@ import numpy as np
 from gnuradio import blocks, gr
 
 from ..blocks.band_scanner import band_scanner
+from ..blocks.beamformer import beamformer
 from ..blocks.channel_selector import SETTLING, channel_selector
 from ..blocks.covariances import covariance_estimator
 from ..blocks.direction_finder import direction_finder, is_wide
@@ -177,6 +178,20 @@ class Station(Flowgraph):
         self.connect(calibrator, blocks.null_sink(gr.sizeof_gr_complex), channels)
         return calibrator
 
+    def beam(
+        self, offset: float, bandwidth: float | None, keep_dc: bool, **aim: Any
+    ) -> tuple[beamformer, float | None]:
+        """Add a `beamformer` on a channel of its own. Returns it, and its sample rate."""
+        channel = {"offset": offset, "bandwidth": bandwidth, "remove_dc": not keep_dc}
+        selector = channel_selector(self.input.channels, **self._selection() | channel)
+        layout, tuned = self.input.layout, self.input.frequency + offset
+        if isinstance(layout, Model):
+            block = beamformer(layout.at(tuned), **aim)
+        else:
+            block = beamformer(layout, frequency=tuned, **aim)
+        self.connect(self._corrected(selector), block, self.input.channels)
+        return block, selector.output_rate()
+
     def decimation(self) -> float:
         """The input's samples for each of the channel's."""
         return (self.input.sample_rate or 1) / (self._selector().output_rate() or 1)
@@ -198,8 +213,8 @@ class Station(Flowgraph):
         """The centre of real samples is a frequency like any other."""
         return not (self.settings.keep_dc or self.input.is_real)
 
-    def _corrected(self) -> Any:
-        selector, calibrator = self._selector(), self._calibrator()
+    def _corrected(self, selector: channel_selector | None = None) -> Any:
+        selector, calibrator = selector or self._selector(), self._calibrator()
         self.attach(selector)
         if calibrator is not None:
             self.connect(selector, calibrator, self.input.channels)

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/svrdoa/kernel/beam_weights.h>
+#include <deque>
+
+namespace gr::svrdoa::kernel
+{
+
+enum class beam_method { delay_and_sum, mvdr };
+
+//! Throws unless a window can have so many samples.
+SVRDOA_API void require_beam_window(long snapshots);
+
+//! About 20 ms of a stream, within 512 to 32,768 samples; 4,096 if the rate is NaN.
+SVRDOA_API size_t usual_beam_window(double sample_rate);
+
+/*!
+ * \brief Turns N channels into one beam, a window at a time.
+ *
+ * A window's weights come from its own covariance and those of the three before it, so
+ * they are right from the first sample on. They fade in over its first quarter, in phase
+ * with the last ones.
+ */
+class SVRDOA_API beamformer
+{
+public:
+    beam_method method = beam_method::mvdr;
+    //! A unit vector, or none to follow the strongest source.
+    std::optional<point> aim;
+
+    //! Forgets the samples and the weights, as after a gap or a retune.
+    void restart();
+
+    /*!
+     * \brief Reads \p count samples of each channel, and writes \p count.
+     *
+     * Without an aim it passes element 0 on, until it has heard a source. What is
+     * not finite comes out as 0.
+     *
+     * \param independent the share of the samples that are
+     */
+    void process(const tuned_array& array,
+                 const cfloat* const* channels,
+                 size_t count,
+                 double independent,
+                 cfloat* beam);
+
+    //! Those of the last window; empty before the first.
+    const std::vector<cfloat>& weights() const { return d_weights; }
+    //! Where the last window's beam pointed.
+    const std::optional<point>& direction() const { return d_direction; }
+
+private:
+    struct measurement {
+        std::vector<cfloat> covariance;
+        size_t count;
+    };
+
+    void remember(std::vector<cfloat> covariance, size_t count);
+    //! Updates d_covariance, and returns the samples that it is the mean of.
+    size_t average(int elements);
+    std::vector<cfloat> next_weights(const tuned_array& array, double snapshots);
+    void follow_strongest(const manifold& array, const std::vector<estimate>& sources);
+    void keep_phase(std::vector<cfloat>& weights) const;
+
+    std::deque<measurement> d_recent;
+    std::vector<cfloat> d_covariance, d_weights;
+    std::optional<point> d_direction;
+    std::optional<window> d_window;
+};
+
+} // namespace gr::svrdoa::kernel

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/svrdoa/kernel/beamformer.h>
+#include "require.h"
+#include <gnuradio/svrdoa/kernel/covariance.h>
+#include <functional>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernel/beamformer.cc"
+#include <hwy/foreach_target.h>
+
+#include "lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::svrdoa::kernel::HWY_NAMESPACE
+{
+
+//! y = sum_n conj(w[n]) x[n], with w going from \p before to \p after in \p fade samples.
+void run_beam(const cfloat* const* channels,
+              int elements,
+              size_t count,
+              const cfloat* before,
+              const cfloat* after,
+              size_t fade,
+              cfloat* beam)
+{
+    const auto sum_at =
+        [&](const cfloat* const* rows, size_t first, const cfloat* weights) {
+            complex sum = complex_zero();
+            for (int n = 0; n < elements; ++n)
+                add_times_conj(sum, load_samples(rows[n] + first), splat(weights[n]));
+            return sum;
+        };
+    const auto beam_at = [&](const cfloat* const* rows, size_t first, size_t place) {
+        const complex sum = sum_at(rows, first, after);
+        if (place >= fade)
+            return sum;
+        const real left = at_least(1.0f - (1.0f / fade) * hn::Iota(d, float(place)), 0);
+        // A smooth step, whose slope has no jumps either.
+        return sum +
+               left * left * (3.0f - 2.0f * left) * (sum_at(rows, first, before) - sum);
+    };
+    size_t first = 0;
+    for (; first + lanes <= count; first += lanes)
+        store_samples(beam_at(channels, first, first), beam + first);
+    if (first == count)
+        return;
+    cfloat padded[max_elements][lanes] = {}, last[lanes];
+    const cfloat* rows[max_elements];
+    for (int n = 0; n < elements; ++n) {
+        std::copy(channels[n] + first, channels[n] + count, padded[n]);
+        rows[n] = padded[n];
+    }
+    store_samples(beam_at(rows, 0, first), last);
+    std::copy_n(last, count - first, beam + first);
+}
+
+} // namespace gr::svrdoa::kernel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::svrdoa::kernel
+{
+
+HWY_EXPORT(run_beam);
+
+namespace
+{
+
+constexpr size_t remembered_windows = 4;
+//! Another source must be this much stronger to take the beam, in dB.
+constexpr float hysteresis = 3;
+//! A source's responses in two windows overlap by more than this.
+constexpr double same_source = 0.8;
+
+bool is_finite(cfloat value) { return std::isfinite(value.real() + value.imag()); }
+
+//! a^H R b
+std::complex<double> correlation(const std::vector<cfloat>& a,
+                                 const std::vector<cfloat>& covariance,
+                                 const std::vector<cfloat>& b)
+{
+    using wide = std::complex<double>;
+    wide sum = 0;
+    for (size_t i = 0; i < a.size(); ++i)
+        for (size_t j = 0; j < b.size(); ++j)
+            sum +=
+                wide(std::conj(a[i])) * wide(covariance[i * b.size() + j]) * wide(b[j]);
+    return sum;
+}
+
+} // namespace
+
+void require_beam_window(long snapshots)
+{
+    constexpr long least = 16, most = 1 << 18;
+    require(snapshots >= least && snapshots <= most,
+            "a beam takes ",
+            least,
+            " to ",
+            most,
+            " snapshots, not ",
+            snapshots);
+}
+
+size_t usual_beam_window(double sample_rate)
+{
+    return sample_rate > 0 ? std::clamp(0.02 * sample_rate, 512.0, 32768.0) : 4096;
+}
+
+void beamformer::restart()
+{
+    d_recent.clear();
+    d_weights.clear();
+    d_direction.reset();
+    d_window.reset();
+}
+
+void beamformer::process(const tuned_array& array,
+                         const cfloat* const* channels,
+                         size_t count,
+                         double independent,
+                         cfloat* beam)
+{
+    if (count == 0)
+        return;
+    const int elements = array.elements();
+    std::vector<cfloat> latest(elements * elements);
+    sliding_covariance(elements, count).process(channels, count, latest.data(), 1);
+    // Samples that are not finite must spoil neither later weights nor a filter downstream.
+    const bool sound = std::all_of(latest.begin(), latest.end(), is_finite);
+    if (sound)
+        remember(std::move(latest), count);
+    const double snapshots = independent * average(elements);
+    std::vector<cfloat> weights = next_weights(array, std::max(snapshots, 1.0));
+    const bool fades = !d_weights.empty() && weights != d_weights;
+    if (fades)
+        keep_phase(weights);
+    HWY_DYNAMIC_DISPATCH(run_beam)(channels,
+                                   elements,
+                                   count,
+                                   d_weights.data(),
+                                   weights.data(),
+                                   fades ? count / 4 : 0,
+                                   beam);
+    if (!sound)
+        std::replace_if(beam, beam + count, std::not_fn(is_finite), 0);
+    d_weights = std::move(weights);
+}
+
+void beamformer::remember(std::vector<cfloat> covariance, size_t count)
+{
+    d_recent.push_back({std::move(covariance), count});
+    if (d_recent.size() > remembered_windows)
+        d_recent.pop_front();
+}
+
+size_t beamformer::average(int elements)
+{
+    size_t total = 0;
+    for (const measurement& each : d_recent)
+        total += each.count;
+    d_covariance.assign(elements * elements, 0);
+    for (const measurement& each : d_recent)
+        for (size_t k = 0; k < d_covariance.size(); ++k)
+            d_covariance[k] += float(each.count) / total * each.covariance[k];
+    return total;
+}
+
+std::vector<cfloat> beamformer::next_weights(const tuned_array& array, double snapshots)
+{
+    std::vector<estimate> sources;
+    if (!aim || method == beam_method::mvdr) {
+        if (!d_window || d_window->snapshots != float(snapshots))
+            d_window.emplace(array, snapshots);
+        sources = sources_in(array, *d_window, d_covariance.data());
+    }
+    if (aim)
+        d_direction = aim;
+    else
+        follow_strongest(array.response(), sources);
+
+    if (!d_direction) {
+        std::vector<cfloat> first(array.elements());
+        first[0] = 1;
+        return first;
+    }
+    return method == beam_method::mvdr
+               ? robust_mvdr(array, *d_window, d_covariance.data(), sources, *d_direction)
+               : delay_and_sum(array.response(), *d_direction);
+}
+
+void beamformer::follow_strongest(const manifold& array,
+                                  const std::vector<estimate>& sources)
+{
+    const estimate* chosen = sources.data();
+    double nearest = same_source;
+    for (const estimate& each : sources) {
+        if (!d_direction || each.snr_db < sources[0].snr_db - hysteresis)
+            break;
+        if (const double near = overlap(array, direction_of(each), *d_direction);
+            near > nearest) {
+            nearest = near;
+            chosen = &each;
+        }
+    }
+    if (!sources.empty())
+        d_direction = direction_of(*chosen);
+}
+
+// Where both beams hear the same signal, the new one takes on most of the old one's
+// phase, and so returns to that of the array's centre over several windows.
+void beamformer::keep_phase(std::vector<cfloat>& weights) const
+{
+    constexpr double kept = 0.8, least_angle = 1e-4;
+    const std::complex<double> shared = correlation(weights, d_covariance, d_weights);
+    const double powers = correlation(weights, d_covariance, weights).real() *
+                          correlation(d_weights, d_covariance, d_weights).real();
+    if (!(std::norm(shared) > 0.25 * powers) || std::abs(std::arg(shared)) < least_angle)
+        return;
+    for (cfloat& each : weights)
+        each *= cfloat(std::polar(1.0, kept * std::arg(shared)));
+}
+
+} // namespace gr::svrdoa::kernel
+#endif
