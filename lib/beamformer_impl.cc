@@ -35,7 +35,7 @@ public:
         set_msg_handler(port, [this](const pmt::pmt_t& message) {
             const std::lock_guard lock(d_mutex);
             try {
-                d_follower.read(message, d_facts);
+                d_follower.read(message, this->frequency(), d_facts.rate());
             } catch (const pmt::exception&) {
                 d_logger->warn("a doa message was ignored: it is not a dictionary");
             }
@@ -45,7 +45,7 @@ public:
     void set_target(const beam_target& target) override
     {
         kernel::require(!std::isinf(target.azimuth), "the azimuth must be finite");
-        kernel::require(std::abs(target.elevation) <= 90,
+        kernel::require(!(std::abs(target.elevation) > 90),
                         "the elevation must be from -90 to 90 degrees, not ",
                         target.elevation);
         kernel::require(
@@ -187,8 +187,8 @@ private:
             return;
         d_output.resize(d_output.size() + count);
         d_beam.aim = std::isnan(d_target.azimuth)
-                         ? d_follower.direction(d_facts.heading)
-                         : kernel::towards(d_target.azimuth, d_target.elevation);
+                         ? d_follower.aim(d_facts.heading)
+                         : kernel::aim_at(d_target.azimuth, d_target.elevation);
         if (!follow(d_facts) || (d_target.track && !d_beam.aim))
             return d_beam.restart();
         const gr_complex* channels[kernel::max_elements];

@@ -14,6 +14,7 @@ add_library(svrdoa-kernels OBJECT
     bin_covariance.cc
     clip_detector.cc
     covariance.cc
+    covariance_memory.cc
     dc_remover.cc
     delay_line.cc
     frame_spectra.cc

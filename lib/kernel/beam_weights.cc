@@ -22,6 +22,7 @@ constexpr int most_nulls = 8;
 constexpr double least_value = 2e-6;
 //! Responses that overlap by more than this are taken for the same source.
 constexpr double same_source = 0.9;
+constexpr double pointing_error = 6; //!< degrees
 //! The misfit of a response with 2 to 3 degrees of phase error.
 constexpr double usual_misfit = 0.0015;
 //! With more of its response outside the signal subspace, the wanted source is silent.
@@ -237,6 +238,33 @@ std::vector<estimate>
 sources_in(const tuned_array& array, const window& window, const cfloat* covariance)
 {
     return find_sources(array, window, covariance, 0);
+}
+
+point corrected(const manifold& array,
+                const beam_aim& aim,
+                const std::vector<estimate>& sources)
+{
+    const double least_cosine = std::cos(pointing_error * M_PI / 180);
+    const auto cosine_to = [&](const point& to) {
+        const point& from = aim.direction;
+        const double level = from[0] * to[0] + from[1] * to[1];
+        return aim.any_elevation ? level / std::hypot(to[0], to[1])
+                                 : level + from[2] * to[2];
+    };
+    point best = aim.direction;
+    double most = -1;
+    for (const estimate& each : sources) {
+        const double shared = overlap(array, direction_of(each), aim.direction);
+        if (shared > same_source)
+            return aim.direction;
+        for (const point& answer :
+             {direction_of(each), towards(each.mirror_azimuth, each.mirror_elevation)})
+            if (cosine_to(answer) > least_cosine && shared > most) {
+                best = answer;
+                most = shared;
+            }
+    }
+    return best;
 }
 
 std::vector<cfloat> robust_mvdr(const tuned_array& array,

@@ -66,7 +66,6 @@ HWY_EXPORT(run_beam);
 namespace
 {
 
-constexpr size_t remembered_windows = 4;
 //! Another source must be this much stronger to take the beam, in dB.
 constexpr float hysteresis = 3;
 //! A source's responses in two windows overlap by more than this.
@@ -109,7 +108,7 @@ size_t usual_beam_window(double sample_rate)
 
 void beamformer::restart()
 {
-    d_recent.clear();
+    d_memory = {};
     d_weights.clear();
     d_direction.reset();
     d_window.reset();
@@ -126,12 +125,13 @@ void beamformer::process(const tuned_array& array,
     const int elements = array.elements();
     std::vector<cfloat> latest(elements * elements);
     sliding_covariance(elements, count).process(channels, count, latest.data(), 1);
-    // Samples that are not finite must spoil neither later weights nor a filter downstream.
+    // Samples that are not finite must spoil neither later weights nor a filter
+    // downstream.
     const bool sound = std::all_of(latest.begin(), latest.end(), is_finite);
-    if (sound)
-        remember(std::move(latest), count);
-    const double snapshots = independent * average(elements);
-    std::vector<cfloat> weights = next_weights(array, std::max(snapshots, 1.0));
+    if (!sound)
+        latest.assign(latest.size(), 0);
+    d_memory.add(std::move(latest), sound ? independent * count : 1e-6);
+    std::vector<cfloat> weights = next_weights(array);
     const bool fades = !d_weights.empty() && weights != d_weights;
     if (fades)
         keep_phase(weights);
@@ -147,35 +147,19 @@ void beamformer::process(const tuned_array& array,
     d_weights = std::move(weights);
 }
 
-void beamformer::remember(std::vector<cfloat> covariance, size_t count)
-{
-    d_recent.push_back({std::move(covariance), count});
-    if (d_recent.size() > remembered_windows)
-        d_recent.pop_front();
-}
-
-size_t beamformer::average(int elements)
-{
-    size_t total = 0;
-    for (const measurement& each : d_recent)
-        total += each.count;
-    d_covariance.assign(elements * elements, 0);
-    for (const measurement& each : d_recent)
-        for (size_t k = 0; k < d_covariance.size(); ++k)
-            d_covariance[k] += float(each.count) / total * each.covariance[k];
-    return total;
-}
-
-std::vector<cfloat> beamformer::next_weights(const tuned_array& array, double snapshots)
+std::vector<cfloat> beamformer::next_weights(const tuned_array& array)
 {
     std::vector<estimate> sources;
     if (!aim || method == beam_method::mvdr) {
-        if (!d_window || d_window->snapshots != float(snapshots))
+        // The thresholds take long to find, and change slowly.
+        const double snapshots = std::max(d_memory.snapshots(), 1.0);
+        if (!d_window || snapshots < d_window->snapshots ||
+            snapshots > 1.5 * d_window->snapshots)
             d_window.emplace(array, snapshots);
-        sources = sources_in(array, *d_window, d_covariance.data());
+        sources = sources_in(array, *d_window, d_memory.mean().data());
     }
     if (aim)
-        d_direction = aim;
+        d_direction = corrected(array.response(), *aim, sources);
     else
         follow_strongest(array.response(), sources);
 
@@ -185,7 +169,8 @@ std::vector<cfloat> beamformer::next_weights(const tuned_array& array, double sn
         return first;
     }
     return method == beam_method::mvdr
-               ? robust_mvdr(array, *d_window, d_covariance.data(), sources, *d_direction)
+               ? robust_mvdr(
+                     array, *d_window, d_memory.mean().data(), sources, *d_direction)
                : delay_and_sum(array.response(), *d_direction);
 }
 
@@ -212,9 +197,9 @@ void beamformer::follow_strongest(const manifold& array,
 void beamformer::keep_phase(std::vector<cfloat>& weights) const
 {
     constexpr double kept = 0.8, least_angle = 1e-4;
-    const std::complex<double> shared = correlation(weights, d_covariance, d_weights);
-    const double powers = correlation(weights, d_covariance, weights).real() *
-                          correlation(d_weights, d_covariance, d_weights).real();
+    const std::complex<double> shared = correlation(weights, d_memory.mean(), d_weights);
+    const double powers = correlation(weights, d_memory.mean(), weights).real() *
+                          correlation(d_weights, d_memory.mean(), d_weights).real();
     if (!(std::norm(shared) > 0.25 * powers) || std::abs(std::arg(shared)) < least_angle)
         return;
     for (cfloat& each : weights)

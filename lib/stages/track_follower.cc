@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "track_follower.h"
+#include "stream/stream_facts.h"
 
 namespace gr::svrdoa
 {
@@ -13,7 +14,7 @@ constexpr int patience = 2;
 
 } // namespace
 
-void track_follower::read(const pmt::pmt_t& message, const stream_facts& facts)
+void track_follower::read(const pmt::pmt_t& message, double frequency, double rate)
 {
     const auto field = [&](const char* name) {
         return pmt::dict_ref(message, pmt::intern(name), pmt::PMT_NIL);
@@ -29,11 +30,10 @@ void track_follower::read(const pmt::pmt_t& message, const stream_facts& facts)
     const bool overhead = std::isnan(heard.azimuth) && std::abs(heard.elevation) > 45;
     if (overhead)
         heard.azimuth = 0, heard.elevation = std::copysign(90.0, heard.elevation);
-    if (std::isnan(heard.elevation))
-        heard.elevation = 0;
-    const double apart = std::abs(number("frequency_hz") - facts.frequency.value());
-    if (pmt::is_false(field("valid")) ||
-        !std::isfinite(heard.azimuth + heard.elevation) || apart > facts.rate() / 2)
+    const double apart = std::abs(number("frequency_hz") - frequency);
+    const double reach = std::isnan(rate) ? 0.01 * frequency : rate / 2;
+    if (pmt::is_false(field("valid")) || !std::isfinite(heard.azimuth) ||
+        std::abs(heard.elevation) > 90 || apart > reach)
         return;
 
     const bool same = d_followed && !(std::abs(heard.track - d_followed->track) > 0);
@@ -45,13 +45,13 @@ void track_follower::read(const pmt::pmt_t& message, const stream_facts& facts)
     }
 }
 
-std::optional<kernel::point> track_follower::direction(double heading) const
+std::optional<kernel::beam_aim> track_follower::aim(double heading) const
 {
     if (!d_followed)
         return {};
     const double turn = heading - d_followed->heading;
-    return kernel::towards(d_followed->azimuth + (std::isfinite(turn) ? turn : 0),
-                           d_followed->elevation);
+    return kernel::aim_at(d_followed->azimuth + (std::isfinite(turn) ? turn : 0),
+                          d_followed->elevation);
 }
 
 } // namespace gr::svrdoa

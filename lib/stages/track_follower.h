@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "stream/stream_facts.h"
+#include <gnuradio/svrdoa/kernel/beam_weights.h>
+#include <pmt/pmt.h>
 
 namespace gr::svrdoa
 {
@@ -13,11 +14,12 @@ public:
     //! \param track its number, or 0 for the strongest
     explicit track_follower(long track = 0) : d_wanted(track) {}
 
-    //! Ignores what is not valid, or is outside the band of a stream with these facts.
-    void read(const pmt::pmt_t& message, const stream_facts& facts);
+    //! Ignores what is not valid, or is outside the band of a stream with this centre and
+    //! rate.
+    void read(const pmt::pmt_t& message, double frequency, double rate);
 
-    //! A unit vector, once the track has been heard. It allows for any turn since then.
-    std::optional<kernel::point> direction(double heading) const;
+    //! None until the track has been heard. It allows for any turn since then.
+    std::optional<kernel::beam_aim> aim(double heading) const;
 
 private:
     struct report {

@@ -9,7 +9,7 @@ namespace gr::svrdoa
 
 //! What a beam points at: a set direction, or else a track, or else the strongest source.
 struct beam_target {
-    double azimuth = NAN, elevation = 0; //!< degrees
+    double azimuth = NAN, elevation = NAN; //!< degrees; as for kernel::aim_at()
     long track = 0;
 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/require.h"
-#include <gnuradio/svrdoa/kernel/manifold.h>
+#include <gnuradio/svrdoa/kernel/tuned_array.h>
 #include <pybind11/complex.h>
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
@@ -64,6 +64,21 @@ inline shape shape_of_directions(const py::array& vectors)
 {
     return {vectors.shape() + 1, vectors.shape() + vectors.ndim()};
 }
+
+//! A tuned array that remembers the thresholds of the last window length.
+struct caching_array {
+    window window_of(double snapshots)
+    {
+        if (!last || asked != snapshots)
+            last.emplace(array, snapshots);
+        asked = snapshots;
+        return *last;
+    }
+
+    tuned_array array;
+    std::optional<window> last;
+    double asked = 0;
+};
 
 //! Calls \p work without the GIL, unless it is too short to be worth the switch.
 template <class Work>

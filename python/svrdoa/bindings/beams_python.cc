@@ -10,41 +10,47 @@ namespace gr::svrdoa::kernel
 namespace
 {
 
-//! (count, 3) directions, and (count, N, N) covariances or none, to (count, N).
-dense<cfloat> weights_for(const tuned_array& array,
+//! (count, 2) azimuths and elevations, and (count, N, N) covariances or none, to (count,
+//! N).
+dense<cfloat> weights_for(caching_array& tuned,
                           const dense<double>& directions,
                           const std::optional<dense<cfloat>>& matrices,
                           double snapshots)
 {
-    const size_t count = count_rows(directions, 3, "directions"), size = array.elements();
+    const tuned_array& array = tuned.array;
+    const size_t count = count_rows(directions, 2, "directions"), size = array.elements();
     require(!matrices || size_t(matrices->size()) == count * size * size,
             "there must be a covariance for each direction");
     dense<cfloat> all(reshaped(directions, 1, {py::ssize_t(size)}));
     cfloat* const out = all.mutable_data();
-    const window length(array, snapshots);
+    const window length = tuned.window_of(snapshots);
     run_released(count * 100, [&] {
         for (size_t k = 0; k < count; ++k) {
-            const double* unit = directions.data() + 3 * k;
-            const point aim = {unit[0], unit[1], unit[2]};
-            const cfloat* matrix =
-                matrices ? matrices->data() + k * size * size : nullptr;
-            const std::vector<cfloat> weights =
-                matrix
-                    ? robust_mvdr(
-                          array, length, matrix, sources_in(array, length, matrix), aim)
-                    : delay_and_sum(array.response(), aim);
+            const beam_aim aim =
+                aim_at(directions.data()[2 * k], directions.data()[2 * k + 1]);
+            std::vector<cfloat> weights = delay_and_sum(array.response(), aim.direction);
+            if (matrices) {
+                const cfloat* matrix = matrices->data() + k * size * size;
+                const std::vector<estimate> sources = sources_in(array, length, matrix);
+                weights = robust_mvdr(array,
+                                      length,
+                                      matrix,
+                                      sources,
+                                      corrected(array.response(), aim, sources));
+            }
             std::copy(weights.begin(), weights.end(), out + k * size);
         }
     });
     return all;
 }
 
-dense<cfloat> beam_of(const tuned_array& array,
+dense<cfloat> beam_of(const caching_array& tuned,
                       const dense<cfloat>& samples,
-                      const std::optional<point>& aim,
+                      const std::optional<interval>& angles,
                       beam_method method,
                       long snapshots)
 {
+    const tuned_array& array = tuned.array;
     require(samples.ndim() == 2 && samples.shape(0) == array.elements(),
             "samples must have the shape (",
             array.elements(),
@@ -55,7 +61,8 @@ dense<cfloat> beam_of(const tuned_array& array,
     dense<cfloat> result(count);
     cfloat* const out = result.mutable_data();
     beamformer beam;
-    beam.aim = aim;
+    if (angles)
+        beam.aim = aim_at((*angles)[0], (*angles)[1]);
     beam.method = method;
     run_released(count, [&] {
         const cfloat* channels[max_elements];

@@ -11,21 +11,6 @@ using namespace gr::svrdoa::kernel;
 namespace
 {
 
-//! A tuned array that remembers the thresholds of the last window length.
-struct caching_array {
-    window window_of(double snapshots)
-    {
-        if (!last || asked != snapshots)
-            last.emplace(array, snapshots);
-        asked = snapshots;
-        return *last;
-    }
-
-    tuned_array array;
-    std::optional<window> last;
-    double asked = 0;
-};
-
 size_t count_matrices(const dense<cfloat>& matrices, py::ssize_t elements)
 {
     const py::ssize_t* last = matrices.shape() + matrices.ndim();

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ..library.arrays.array import Array
-from ..library.estimators.beamformer import METHODS, beam_method
+from ..library.estimators.beamformer import METHODS, beam_angles, beam_method, with_every_azimuth
 from ..library.kernels import native_blocks
 from ..library.models.model import Model, native_tuning
 
@@ -16,7 +16,8 @@ class beamformer(native_blocks.beamformer):  # type: ignore[name-defined]
     """N complex streams, and optionally the port `doa`, to the signal from one direction.
 
     model: a Model, whose learned response it uses, or an Array with a `frequency`.
-    azimuth, elevation: a set direction, in degrees.
+    azimuth, elevation: a set direction, in degrees. Without an elevation MVDR takes that of a
+        source at the azimuth, and delay-and-sum takes 0.
     track: without an azimuth, the number of the track to follow in the `doa` messages. With
         neither it follows the strongest track or, while there are none, the strongest source.
     method: "mvdr", which puts nulls on the other sources, or "delay-and-sum".
@@ -31,7 +32,7 @@ class beamformer(native_blocks.beamformer):  # type: ignore[name-defined]
         self,
         model: Model | Array,
         azimuth: float | None = None,
-        elevation: float = 0.0,
+        elevation: float | None = None,
         *,
         track: int | None = None,
         method: str = "mvdr",
@@ -39,19 +40,18 @@ class beamformer(native_blocks.beamformer):  # type: ignore[name-defined]
         frequency: float | None = None,
     ) -> None:
         stated = frequency is not None and isinstance(model, Model)
-        super().__init__(*native_tuning(model, frequency), stated)
+        super().__init__(*native_tuning(with_every_azimuth(model, frequency), frequency), stated)
         self._model = model
         self.set_target(azimuth, elevation, track)
         self.set_method(method)
         self.set_snapshots(snapshots)
 
     def set_target(
-        self, azimuth: float | None = None, elevation: float = 0.0, track: int | None = None
+        self, azimuth: float | None = None, elevation: float | None = None, track: int | None = None
     ) -> None:
         """All three at once. An azimuth wins over a track."""
-        if azimuth is not None and not math.isfinite(azimuth):
-            raise ValueError(f"the azimuth must be a finite number of degrees, not {azimuth}")
-        self._set_target(math.nan if azimuth is None else azimuth, elevation, track or 0)
+        around, up = beam_angles(azimuth or 0.0, elevation)
+        self._set_target(math.nan if azimuth is None else around, up, track or 0)
 
     def set_azimuth(self, azimuth: float | None) -> None:
         """None goes back to following."""
@@ -61,11 +61,12 @@ class beamformer(native_blocks.beamformer):  # type: ignore[name-defined]
         azimuth = self._target()[0]
         return None if math.isnan(azimuth) else azimuth
 
-    def set_elevation(self, elevation: float) -> None:
+    def set_elevation(self, elevation: float | None) -> None:
         self.set_target(self.azimuth(), elevation, self.track())
 
-    def elevation(self) -> float:
-        return float(self._target()[1])
+    def elevation(self) -> float | None:
+        elevation = self._target()[1]
+        return None if math.isnan(elevation) else elevation
 
     def set_track(self, track: int | None) -> None:
         """Follow this track, or with None the strongest, in place of any set azimuth."""
@@ -86,7 +87,8 @@ class beamformer(native_blocks.beamformer):  # type: ignore[name-defined]
     def set_model(self, model: Model | Array, strict: bool = True) -> None:
         """strict: refuse one that cannot work at the stream's frequency; or else give zeros."""
         frequency = None if isinstance(model, Model) else math.nan
-        self._set_array(*native_tuning(model, frequency), strict)
+        wider = with_every_azimuth(model, self.frequency())
+        self._set_array(*native_tuning(wider, frequency), strict)
         self._model = model
 
     def model(self) -> Model | Array:

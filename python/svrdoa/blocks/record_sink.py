@@ -23,7 +23,7 @@ WINDOW_DTYPE = np.dtype(
 class _callback_sink(sync_block):
     """An exception from `deliver` ends the stream, and is kept in `error`."""
 
-    def __init__(self, name: str, item: tuple[type, int]) -> None:
+    def __init__(self, name: str, item: type | tuple[type, int]) -> None:
         super().__init__(name, [item], None)
         self.error: Exception | None = None
 
@@ -54,11 +54,11 @@ class sample_sink(_callback_sink):
     """Calls `receive` with each batch of one stream's samples, valid only during the call."""
 
     def __init__(self, receive: Callable[[np.ndarray], object], is_complex: bool) -> None:
-        super().__init__("sample_sink", (np.complex64 if is_complex else np.float32, 1))
+        super().__init__("sample_sink", np.complex64 if is_complex else np.float32)
         self._receive = receive
 
     def deliver(self, items: np.ndarray) -> int:
-        self._receive(items.reshape(-1))
+        self._receive(items)
         return len(items)
 
 

@@ -9,6 +9,19 @@ namespace gr::svrdoa::kernel
 // A beam is y = sum_n conj(w[n]) x[n]. Its weights pass a wave from the wanted direction
 // as it is at the array's centre: with a gain of 1, and no change of phase.
 
+//! Where a beam is asked to point.
+struct beam_aim {
+    point direction;            //!< a unit vector
+    bool any_elevation = false; //!< only its azimuth is known
+};
+
+//! Degrees. An elevation of NaN is not known, and stands for 0 until a source shows it.
+inline beam_aim aim_at(double azimuth, double elevation)
+{
+    const bool any = std::isnan(elevation);
+    return {towards(azimuth, any ? 0 : elevation), any};
+}
+
 //! The N responses to a unit vector.
 SVRDOA_API std::vector<cfloat> response_to(const manifold& array, const point& direction);
 
@@ -19,6 +32,15 @@ SVRDOA_API std::vector<cfloat> delay_and_sum(const manifold& array,
 //! The sources in one N x N covariance, the strongest first.
 SVRDOA_API std::vector<estimate>
 sources_in(const tuned_array& array, const window& window, const cfloat* matrix);
+
+/*!
+ * \brief The aim, or the source within 6 degrees of it where the beam would miss that.
+ *
+ * A large array's beam is narrower than the error of a direction that a user knows.
+ */
+SVRDOA_API point corrected(const manifold& array,
+                           const beam_aim& aim,
+                           const std::vector<estimate>& sources);
 
 /*!
  * \brief Minimum-variance weights that do not cancel the wanted signal.

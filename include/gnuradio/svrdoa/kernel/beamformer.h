@@ -2,7 +2,7 @@
 #pragma once
 
 #include <gnuradio/svrdoa/kernel/beam_weights.h>
-#include <deque>
+#include <gnuradio/svrdoa/kernel/covariance_memory.h>
 
 namespace gr::svrdoa::kernel
 {
@@ -18,7 +18,7 @@ SVRDOA_API size_t usual_beam_window(double sample_rate);
 /*!
  * \brief Turns N channels into one beam, a window at a time.
  *
- * A window's weights come from its own covariance and those of the three before it, so
+ * A window's weights come from its own covariance and those before it, so
  * they are right from the first sample on. They fade in over its first quarter, in phase
  * with the last ones.
  */
@@ -26,8 +26,8 @@ class SVRDOA_API beamformer
 {
 public:
     beam_method method = beam_method::mvdr;
-    //! A unit vector, or none to follow the strongest source.
-    std::optional<point> aim;
+    //! Without one it follows the strongest source.
+    std::optional<beam_aim> aim;
 
     //! Forgets the samples and the weights, as after a gap or a retune.
     void restart();
@@ -52,20 +52,12 @@ public:
     const std::optional<point>& direction() const { return d_direction; }
 
 private:
-    struct measurement {
-        std::vector<cfloat> covariance;
-        size_t count;
-    };
-
-    void remember(std::vector<cfloat> covariance, size_t count);
-    //! Updates d_covariance, and returns the samples that it is the mean of.
-    size_t average(int elements);
-    std::vector<cfloat> next_weights(const tuned_array& array, double snapshots);
+    std::vector<cfloat> next_weights(const tuned_array& array);
     void follow_strongest(const manifold& array, const std::vector<estimate>& sources);
     void keep_phase(std::vector<cfloat>& weights) const;
 
-    std::deque<measurement> d_recent;
-    std::vector<cfloat> d_covariance, d_weights;
+    covariance_memory d_memory;
+    std::vector<cfloat> d_weights;
     std::optional<point> d_direction;
     std::optional<window> d_window;
 };

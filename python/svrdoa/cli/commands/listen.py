@@ -19,7 +19,7 @@ from ..values import Finite
     default="nfm",
 )
 @click.option("--azimuth", type=Finite(), help="To listen to.  [default: the strongest source]")
-@click.option("--elevation", type=Finite(), help="With --azimuth.  [default: 0]")
+@click.option("--elevation", type=Finite(), help="With --azimuth.  [default: the source's own]")
 @click.option("--method", type=click.Choice(["mvdr", "delay-and-sum"]), default="mvdr")
 @click.option("--deemphasis", type=click.IntRange(0, 1000), default=75, help="Of FM, in µs.")
 @options.input_options
@@ -51,7 +51,6 @@ def listen(mode: str, deemphasis: int, output: Path | None, **given: Any) -> Non
     aim = options.take(given, "azimuth", "elevation", "method", "snapshots")
     if aim["elevation"] is not None and aim["azimuth"] is None:
         raise ValueError("--elevation needs an --azimuth")
-    aim["elevation"] = aim["elevation"] or 0.0
     check_destination(output, mode == "iq")
     asked = options.pop_settings(given)
     width = asked.bandwidth or usual_bandwidth(mode, asked.offset)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..angles import unit_vectors
 from ..arrays.array import Array
 from ..kernels import kernel
 from ..models.model import Model, tuned_array
@@ -21,11 +20,34 @@ def beam_method(name: str) -> Any:
     return METHODS[name]
 
 
-def _directions(azimuth: ArrayLike, elevation: ArrayLike) -> np.ndarray:
-    """Unit vectors, (..., 3)."""
-    if not (np.isfinite(azimuth).all() and (np.abs(elevation) <= 90).all()):
-        raise ValueError("a beam needs a finite azimuth, and an elevation from -90 to 90 degrees")
-    return np.moveaxis(unit_vectors(azimuth, elevation), 0, -1)
+def beam_angles(azimuth: ArrayLike, elevation: ArrayLike | None) -> np.ndarray:
+    """Checked pairs, (..., 2), with NaN for an elevation of None."""
+    if not np.isfinite(azimuth).all():
+        raise ValueError(f"the azimuth must be a finite number of degrees, not {azimuth}")
+    if elevation is not None and not (np.abs(elevation) <= 90).all():
+        raise ValueError(f"the elevation must be from -90 to 90 degrees, not {elevation}")
+    angles = np.broadcast_arrays(azimuth, np.nan if elevation is None else elevation)
+    return np.stack(angles, axis=-1).astype(float)
+
+
+def with_every_azimuth(layout: Array | Model, frequency: float | None) -> Array | Model:
+    """Without its limit on the azimuth, since an interferer does not keep to that.
+
+    The limit stays where the array is ambiguous without it, or would face another way.
+    """
+    array = layout.array if isinstance(layout, Model) else layout
+    if not isinstance(array, Array) or array.azimuth_range is None:
+        return layout
+    x, y, _ = array.frame.axes[2]
+    facing = np.degrees(np.arctan2(y, x))
+    wider = array.viewing(azimuth_range=(facing - 90, facing + 90) if x or y else (0, 360))
+    try:
+        tuned_array(layout.viewing(**wider.view), frequency, None)
+    except ValueError:
+        return layout
+    if not np.allclose(wider.frame.axes, array.frame.axes):
+        return layout
+    return layout.viewing(**wider.view | {"allow_ambiguous": True})  # for after a retune
 
 
 class Beamformer:
@@ -36,22 +58,23 @@ class Beamformer:
     """
 
     def __init__(self, array: Array | Model, frequency: float | None = None) -> None:
-        self._tuned = tuned_array(array, frequency, None)
+        self._tuned = tuned_array(with_every_azimuth(array, frequency), frequency, None)
         self._elements = array.elements
 
     def delay_and_sum(self, azimuth: ArrayLike, elevation: ArrayLike = 0.0) -> np.ndarray:
         """The weights a / |a|^2 for the response a, (..., N); the angles broadcast."""
-        return kernel.beam_weights(self._tuned, _directions(azimuth, elevation), None, 1)
+        return kernel.beam_weights(self._tuned, beam_angles(azimuth, elevation), None, 1)
 
     def mvdr(
         self,
         covariances: ArrayLike,
         snapshots: float,
         azimuth: ArrayLike,
-        elevation: ArrayLike = 0.0,
+        elevation: ArrayLike | None = None,
     ) -> np.ndarray:
         """Robust MVDR weights, (..., N, N) -> (..., N); the angles broadcast with the matrices.
 
+        elevation: by default that of a source at this azimuth, or else 0.
         snapshots: the independent samples in each matrix, which may hold the wanted signal.
         """
         matrices, size = np.asarray(covariances), (self._elements,) * 2
@@ -59,11 +82,11 @@ class Beamformer:
             raise ValueError(
                 f"covariances must have the shape (..., {size[0]}, {size[1]}), not {matrices.shape}"
             )
-        directions = _directions(azimuth, elevation)
+        directions = beam_angles(azimuth, elevation)
         shape = np.broadcast_shapes(matrices.shape[:-2], directions.shape[:-1])
         return kernel.beam_weights(
             self._tuned,
-            np.broadcast_to(directions, (*shape, 3)),
+            np.broadcast_to(directions, (*shape, 2)),
             np.broadcast_to(matrices, (*shape, *size)),
             snapshots,
         )
@@ -72,7 +95,7 @@ class Beamformer:
         self,
         samples: ArrayLike,
         azimuth: float | None = None,
-        elevation: float = 0.0,
+        elevation: float | None = None,
         *,
         method: str = "mvdr",
         snapshots: int = kernel.usual_beam_window(np.nan),
@@ -82,5 +105,5 @@ class Beamformer:
         Without an azimuth it follows the strongest source.
         snapshots: the samples from one set of weights to the next.
         """
-        aim = None if azimuth is None else _directions(float(azimuth), float(elevation))
+        aim = None if azimuth is None else tuple(beam_angles(azimuth, elevation))
         return kernel.beam(self._tuned, samples, aim, beam_method(method), snapshots)
