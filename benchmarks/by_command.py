@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from timing import Result, race
@@ -48,6 +49,25 @@ def command() -> Iterator[Result]:
     for case, whole in zip(cases, wholes, strict=True):
         after_start = (whole - first) / SECONDS
         yield Result("estimate, 5 x 2.4 MS/s cu8", case, "second", after_start, "real time", 1)
+
+
+def listening() -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/scene"
+        sources = "--azimuth=40", "--snr=20", "--azimuth=200", "--snr=30"
+        svrdoa("simulate", path, "--rate", 2.4e6, "--duration", SECONDS, "--datatype=cu8", *sources)
+        listen = partial(svrdoa, "listen", path, "--azimuth=40", "-o", "/dev/null")
+        cases = {mode: ("--mode", mode, "--offset=300k") for mode in ("nfm", "wfm", "usb")}
+        cases["iq, whole band"] = "--mode", "iq", "--offset=0"
+        first, *wholes = race(
+            partial(listen, "--duration=0.05"),
+            *(partial(listen, *each) for each in cases.values()),
+            rounds=2,
+        )
+    yield Result("listen, 50 ms", "N=5", "run", first, "real time", 0.05)
+    for case, whole in zip(cases, wholes, strict=True):
+        after_start = (whole - first) / SECONDS
+        yield Result("listen, 5 x 2.4 MS/s cu8", case, "second", after_start, "real time", 1)
 
 
 def usage_of(*arguments: object) -> tuple[Any, str]:

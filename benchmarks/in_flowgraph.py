@@ -89,6 +89,32 @@ def scanner(elements: int, bins: int = 1024) -> Iterator[Result]:
     )
 
 
+def beam(elements: int) -> Iterator[Result]:
+    """Two sources at 2.4 MS/s, beside fixed weights in stock blocks."""
+    array, count = ring(elements), 10**8 // elements // (1 + elements // 12)
+    samples = svrdoa.Simulator(array, FREQUENCY, [40, 200], snr_db=[20, 30]).generate(32768)
+    weights = svrdoa.Beamformer(array, FREQUENCY).delay_and_sum(40).conj()
+
+    def ours(method: str, graph: Any, heads: list[Any]) -> None:
+        block = svrdoa.beamformer(array, 40, method=method, snapshots=32768, frequency=FREQUENCY)
+        for channel, head in enumerate(heads):
+            graph.connect(head, (block, channel))
+        graph.connect(block, blocks.null_sink(gr.sizeof_gr_complex))
+
+    def stock(graph: Any, heads: list[Any]) -> None:
+        total = blocks.add_cc()
+        for channel, (head, weight) in enumerate(zip(heads, weights, strict=True)):
+            graph.connect(head, blocks.multiply_const_cc(complex(weight)), (total, channel))
+        graph.connect(total, blocks.null_sink(gr.sizeof_gr_complex))
+
+    methods = "mvdr", "delay-and-sum"
+    wirings = [*(partial(ours, method) for method in methods), stock]
+    *times, fixed = race(*(partial(run_graph, samples, count, wire) for wire in wirings), rounds=3)
+    for method, each in zip(methods, times, strict=True):
+        case, baseline = f"N={elements}", "fixed weights in stock blocks"
+        yield Result(f"beamformer, {method}", case, "sample", each / count, baseline, fixed / count)
+
+
 def peers(elements: int, snapshots: int) -> Iterator[Result]:
     """Whole flowgraphs, beside those of the other modules that are installed."""
     model, count = svrdoa.train(ring(elements), FREQUENCY), 2 * 10**7 // elements

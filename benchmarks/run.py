@@ -20,7 +20,9 @@ GROUPS = (
     "flowgraph",
     "peers",
     "scanner",
+    "beam",
     "command",
+    "listening",
     "mapping",
 )
 SLOW_GROUPS = ("live", "display", "memory", "map_errors")

@@ -21,6 +21,7 @@ add_library(svrdoa-kernels OBJECT
     health.cc
     hoppers.cc
     horizon.cc
+    levelled_covariance.cc
     manifold.cc
     music.cc
     noise_floor.cc

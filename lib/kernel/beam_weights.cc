@@ -124,7 +124,7 @@ double overlap(const column& first, const column& second)
 std::optional<wave>
 take_wanted(std::vector<wave>& waves, const column& aim, const signal_space& signals)
 {
-    if (waves.empty() || signals.misfit(aim) > most_misfit)
+    if (waves.empty() || signals.misfit(aim) > most_misfit + total_misfit(waves) / 2)
         return {};
     matrix all(aim.size(), waves.size());
     for (size_t k = 0; k < waves.size(); ++k)
@@ -136,11 +136,19 @@ take_wanted(std::vector<wave>& waves, const column& aim, const signal_space& sig
     // An echo moves the estimate of its source, and shows as a misfit. It is better to
     // hear a neighbour during a pause than to put a null on the wanted signal.
     const double slack = 2 * std::sqrt(std::max(total_misfit(waves) - usual_misfit, 0.0));
-    const wave wanted = waves[largest];
-    if (overlap(wanted.response, aim) < same_source - slack)
-        return {};
-    waves.erase(waves.begin() + largest);
-    return wanted;
+    auto wanted = waves.begin() + largest;
+    if (overlap(wanted->response, aim) < same_source - slack) {
+        // The search may have taken a side lobe, which then fits worse than the aim does.
+        wanted = std::max_element(waves.begin(), waves.end(), [](auto& a, auto& b) {
+            return a.misfit < b.misfit;
+        });
+        if (wanted->misfit < signals.misfit(aim))
+            return {};
+        wanted->response = aim;
+    }
+    const wave taken = *wanted;
+    waves.erase(wanted);
+    return taken;
 }
 
 //! The MVDR beam for a covariance that is rebuilt from the other waves alone.
@@ -271,14 +279,15 @@ std::vector<cfloat> robust_mvdr(const tuned_array& array,
                                 const window& window,
                                 const cfloat* covariance,
                                 std::vector<estimate> sources,
-                                const point& direction)
+                                const point& direction,
+                                const cfloat* levelled)
 {
     const manifold& model = array.response();
     const int size = model.elements;
     subspace parts(size);
     if (!parts.decompose(covariance))
         return delay_and_sum(model, direction);
-    const signal_space signals(parts, size, window.snapshots, sources.size());
+    signal_space signals(parts, size, window.snapshots, sources.size());
     const int rank = signals.basis.cols();
     // Two sources that are very close count as one, and yet can be told apart.
     if (int(sources.size()) < std::min({rank, array.most_sources(), most_nulls}))
@@ -312,6 +321,10 @@ std::vector<cfloat> robust_mvdr(const tuned_array& array,
         others.erase(std::remove_if(others.begin(), others.end(), is_spread),
                      others.end());
     }
+    if (levelled)
+        signals.covariance =
+            Eigen::Map<const rows>(levelled, size, size).cast<std::complex<double>>() /
+            parts.power();
     const column weights =
         with_deeper_nulls(with_nulls(aim, others, signals),
                           aim,

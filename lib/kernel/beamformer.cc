@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/svrdoa/kernel/beamformer.h>
+#include "levelled_covariance.h"
 #include "require.h"
 #include <gnuradio/svrdoa/kernel/covariance.h>
 #include <functional>
@@ -103,12 +104,15 @@ void require_beam_window(long snapshots)
 
 size_t usual_beam_window(double sample_rate)
 {
-    return sample_rate > 0 ? std::clamp(0.02 * sample_rate, 512.0, 32768.0) : 4096;
+    return sample_rate > 0
+               ? 1 << std::lround(std::clamp(std::log2(0.02 * sample_rate), 9.0, 15.0))
+               : 4096;
 }
 
 void beamformer::restart()
 {
     d_memory = {};
+    d_levelled_windows = 0;
     d_weights.clear();
     d_direction.reset();
     d_window.reset();
@@ -128,10 +132,12 @@ void beamformer::process(const tuned_array& array,
     // Samples that are not finite must spoil neither later weights nor a filter
     // downstream.
     const bool sound = std::all_of(latest.begin(), latest.end(), is_finite);
-    if (!sound)
-        latest.assign(latest.size(), 0);
-    d_memory.add(std::move(latest), sound ? independent * count : 1e-6);
-    std::vector<cfloat> weights = next_weights(array);
+    std::vector<cfloat> weights = d_weights;
+    if (sound) {
+        d_memory.add(std::move(latest), independent * count);
+        weights = next_weights(array, channels, count);
+    }
+    weights.resize(elements);
     const bool fades = !d_weights.empty() && weights != d_weights;
     if (fades)
         keep_phase(weights);
@@ -147,7 +153,9 @@ void beamformer::process(const tuned_array& array,
     d_weights = std::move(weights);
 }
 
-std::vector<cfloat> beamformer::next_weights(const tuned_array& array)
+std::vector<cfloat> beamformer::next_weights(const tuned_array& array,
+                                             const cfloat* const* channels,
+                                             size_t count)
 {
     std::vector<estimate> sources;
     if (!aim || method == beam_method::mvdr) {
@@ -158,6 +166,7 @@ std::vector<cfloat> beamformer::next_weights(const tuned_array& array)
             d_window.emplace(array, snapshots);
         sources = sources_in(array, *d_window, d_memory.mean().data());
     }
+    const std::optional<point> before = d_direction;
     if (aim)
         d_direction = corrected(array.response(), *aim, sources);
     else
@@ -168,10 +177,40 @@ std::vector<cfloat> beamformer::next_weights(const tuned_array& array)
         first[0] = 1;
         return first;
     }
-    return method == beam_method::mvdr
-               ? robust_mvdr(
-                     array, *d_window, d_memory.mean().data(), sources, *d_direction)
-               : delay_and_sum(array.response(), *d_direction);
+    if (method == beam_method::delay_and_sum || !before ||
+        overlap(array.response(), *before, *d_direction) < same_source)
+        d_levelled_windows = 0;
+    return method == beam_method::mvdr ? mvdr_weights(array, sources, channels, count)
+                                       : delay_and_sum(array.response(), *d_direction);
+}
+
+std::vector<cfloat> beamformer::mvdr_weights(const tuned_array& array,
+                                             const std::vector<estimate>& sources,
+                                             const cfloat* const* channels,
+                                             size_t count)
+{
+    const auto solve = [&](const cfloat* levelled) {
+        return robust_mvdr(
+            array, *d_window, d_memory.mean().data(), sources, *d_direction, levelled);
+    };
+    // With nothing to null, the transforms can be saved.
+    if (sources.size() == 1 && array.most_sources() > 1 &&
+        overlap(array.response(), direction_of(sources[0]), *d_direction) > same_source) {
+        d_levelled_windows = 0;
+        return solve(nullptr);
+    }
+    const std::vector<cfloat> latest = levelled_covariance(
+        channels, count, d_levelled_windows ? d_weights : solve(nullptr));
+    // It forgets the past faster than the plain mean, and wholly when that does.
+    if (d_memory.size() <= d_levelled_windows / 2)
+        d_levelled_windows = 0;
+    d_levelled_windows = std::min(d_levelled_windows + 1, d_memory.size());
+    if (d_levelled_windows == 1)
+        d_levelled = latest;
+    const float share = 2.0f / (d_levelled_windows + 1);
+    for (size_t k = 0; k < latest.size(); ++k)
+        d_levelled[k] = (1 - share) * d_levelled[k] + share * latest[k];
+    return solve(d_levelled.data());
 }
 
 void beamformer::follow_strongest(const manifold& array,

@@ -143,7 +143,7 @@ def test_an_impossible_setting_changes_nothing():
         lambda: block.set_snapshots(3),
         lambda: block.set_model(svrdoa.Array.uca(4, 0.3)),
     ):
-        with pytest.raises(ValueError, match="must|numbered|takes|elements"):
+        with pytest.raises(ValueError, match=r"must|numbered|takes|elements"):
             change()
     settings = block.azimuth(), block.elevation(), block.track(), block.method(), block.model()
     assert settings == (50, 10, None, "mvdr", RING)

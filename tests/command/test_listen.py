@@ -8,6 +8,7 @@ import soundfile
 from click.testing import CliRunner
 
 from broadcasts import babbling_fm, carrier, fm, on_array, sinad, sinr
+from flowgraphs import run as run_graph
 from gnuradio import svrdoa
 from gnuradio.svrdoa.cli import svrdoa as group
 from processes import SVRDOA
@@ -92,7 +93,9 @@ def test_without_an_azimuth_the_strongest_is_heard_from_the_start_and_alike_each
 
 def test_i_and_q_are_written_as_sigmf_or_wav_after_a_calibration(listen, rng, tmp_path):
     wanted, cables = fm(COUNT, RATE, 1000), np.exp(2j * np.pi * rng.random(5))
-    svrdoa.Calibration(cables, np.zeros(5), FREQUENCY, RATE).save("cables.json")
+    svrdoa.Calibration(np.zeros(5), np.angle(cables, True), np.zeros(5), FREQUENCY, RATE).save(
+        "cables.json"
+    )
     samples = cables[:, None] * two_stations(rng, wanted, babbling_fm(rng, COUNT, RATE))
     for name in ("beam", "beam.wav"):
         listen(samples, "--mode", "iq", "--azimuth", 70, "--calibration", "cables.json", "-o", name)
@@ -152,3 +155,14 @@ def test_the_speaker_and_a_pipe_get_what_a_file_does(listen, rng, tmp_path):
     assert run('pcm.default { type file; slave.pcm { type null } file "played" }').returncode == 0
     played = np.fromfile("played", "<i4")
     assert sinad(played[2400:20_000].astype(float), 48e3, 1000) > 30
+
+
+def test_the_example_hears_the_weaker_source_until_it_is_turned(compiled):
+    graph = compiled("beam")
+    run_graph(graph)
+    assert np.median(graph.hertz.data()) == pytest.approx(1000, abs=20)
+    graph.set_azimuth(200)
+    graph.one_second.reset()
+    graph.hertz.reset()
+    run_graph(graph)
+    assert np.median(graph.hertz.data()) == pytest.approx(-2000, abs=20)

@@ -49,6 +49,14 @@ def test_another_station_is_nulled_in_spite_of_errors(vector_target, snr_db, oth
         assert sinr(BEAMS.apply(samples, azimuth - 3), WANTED) > least_db
 
 
+def test_stations_whose_carriers_coincide_are_told_apart():
+    # Half of each one's power is in its carrier, so the two are correlated.
+    wanted, other = fm(COUNT, RATE, 1000, 1100), 3.2 * fm(COUNT, RATE, 1700, 1900)
+    for rng, azimuth, elsewhere in scenes(10):
+        samples = on_array(rng, RING.positions, [(azimuth, wanted), (elsewhere, other)], 30, 3)
+        assert sinr(BEAMS.apply(samples, azimuth), wanted) > 22
+
+
 @pytest.mark.parametrize("delay", [0, 1, 5])
 @pytest.mark.parametrize("snr_db", [5, 40])
 def test_an_echo_does_not_cancel_its_source(delay, snr_db):
@@ -121,7 +129,9 @@ def test_bad_samples_spoil_nothing_but_themselves(rng):
 
 
 def test_weights_broadcast_and_do_not_depend_on_the_scale(rng):
-    samples = on_array(rng, RING.positions, [(40, WANTED), (160, babbling_fm(rng, COUNT, RATE))], 20)
+    samples = on_array(
+        rng, RING.positions, [(40, WANTED), (160, babbling_fm(rng, COUNT, RATE))], 20
+    )
     matrices = np.array([1e-20, 1, 1e20])[:, None, None, None] * reference.covariance(samples)
     weights = BEAMS.mvdr(matrices, COUNT, [40, 160])
     assert weights.shape == (3, 2, 5)

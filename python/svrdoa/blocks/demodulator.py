@@ -65,7 +65,9 @@ class _leveller(sync_block):
         envelope = np.abs(samples.astype(complex)) + 1e-30
         ages = self._count + 1 + np.arange(len(samples))
         # A peak that decays exponentially is a running maximum of logarithms on a slope.
-        sloped = np.maximum(np.maximum.accumulate(np.log(envelope) + self._decay * ages), self._peak)
+        sloped = np.maximum(
+            np.maximum.accumulate(np.log(envelope) + self._decay * ages), self._peak
+        )
         level = np.exp(sloped - self._decay * ages)
         if pole := self._pole:
             from scipy.signal import lfilter

@@ -52,12 +52,15 @@ SVRDOA_API point corrected(const manifold& array,
  * zero or not finite gives delay_and_sum().
  *
  * \param sources those of sources_in()
+ * \param levelled another covariance of the same sources, with less of the wanted signal
+ * in it, on which to lower the power
  */
 SVRDOA_API std::vector<cfloat> robust_mvdr(const tuned_array& array,
                                            const window& window,
                                            const cfloat* matrix,
                                            std::vector<estimate> sources,
-                                           const point& direction);
+                                           const point& direction,
+                                           const cfloat* levelled = nullptr);
 
 inline point direction_of(const estimate& source)
 {

@@ -12,7 +12,8 @@ enum class beam_method { delay_and_sum, mvdr };
 //! Throws unless a window can have so many samples.
 SVRDOA_API void require_beam_window(long snapshots);
 
-//! About 20 ms of a stream, within 512 to 32,768 samples; 4,096 if the rate is NaN.
+//! The power of two nearest to 20 ms, from 512 to 32,768 samples; 4,096 if the rate is
+//! NaN.
 SVRDOA_API size_t usual_beam_window(double sample_rate);
 
 /*!
@@ -52,12 +53,20 @@ public:
     const std::optional<point>& direction() const { return d_direction; }
 
 private:
-    std::vector<cfloat> next_weights(const tuned_array& array);
+    std::vector<cfloat>
+    next_weights(const tuned_array& array, const cfloat* const* channels, size_t count);
+    std::vector<cfloat> mvdr_weights(const tuned_array& array,
+                                     const std::vector<estimate>& sources,
+                                     const cfloat* const* channels,
+                                     size_t count);
     void follow_strongest(const manifold& array, const std::vector<estimate>& sources);
     void keep_phase(std::vector<cfloat>& weights) const;
 
     covariance_memory d_memory;
     std::vector<cfloat> d_weights;
+    //! The mean levelled covariance since the beam last jumped, and its windows.
+    std::vector<cfloat> d_levelled;
+    size_t d_levelled_windows = 0;
     std::optional<point> d_direction;
     std::optional<window> d_window;
 };

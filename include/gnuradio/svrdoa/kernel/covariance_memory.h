@@ -19,6 +19,8 @@ public:
     //! \param matrix N x N and finite
     void add(std::vector<cfloat> matrix, double snapshots);
 
+    //! The windows that mean() is of.
+    size_t size() const { return d_recent.size(); }
     //! Empty before the first.
     const std::vector<cfloat>& mean() const { return d_mean.matrix; }
     double snapshots() const { return d_mean.snapshots; }

@@ -23,9 +23,9 @@ def beam_method(name: str) -> Any:
 def beam_angles(azimuth: ArrayLike, elevation: ArrayLike | None) -> np.ndarray:
     """Checked pairs, (..., 2), with NaN for an elevation of None."""
     if not np.isfinite(azimuth).all():
-        raise ValueError(f"the azimuth must be a finite number of degrees, not {azimuth}")
+        raise ValueError(f"the azimuth must be a finite number of degrees, not {azimuth!r}")
     if elevation is not None and not (np.abs(elevation) <= 90).all():
-        raise ValueError(f"the elevation must be from -90 to 90 degrees, not {elevation}")
+        raise ValueError(f"the elevation must be from -90 to 90 degrees, not {elevation!r}")
     angles = np.broadcast_arrays(azimuth, np.nan if elevation is None else elevation)
     return np.stack(angles, axis=-1).astype(float)
 
