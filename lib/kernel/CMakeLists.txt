@@ -9,11 +9,14 @@ add_library(svrdoa-kernels OBJECT
     association.cc
     band_estimator.cc
     beam_grid.cc
+    beam_weights.cc
+    beamformer.cc
     bin_background.cc
     bin_covariance.cc
     clip_detector.cc
     course.cc
     covariance.cc
+    covariance_memory.cc
     dc_remover.cc
     delay_line.cc
     encounter.cc
@@ -21,6 +24,7 @@ add_library(svrdoa-kernels OBJECT
     health.cc
     hoppers.cc
     horizon.cc
+    levelled_covariance.cc
     manifold.cc
     motion.cc
     music.cc
