@@ -51,8 +51,9 @@ def faded(
 
 def _grid(array: Array) -> tuple[np.ndarray, np.ndarray]:
     frame = array.frame
-    around = np.zeros(1) if frame.mast else np.linspace(*frame.azimuth, 181)
-    up = np.unique(np.linspace(*frame.elevation, 181 if frame.mast else 13))
+    (first, last), (low, high) = frame.azimuth, frame.elevation
+    around = np.zeros(1) if frame.mast else np.linspace(first, last, 181)
+    up = np.unique(np.linspace(low, high, 181 if frame.mast else 13))
     azimuth, elevation = np.meshgrid(around, up)
     return azimuth.ravel(), elevation.ravel()
 
@@ -68,6 +69,6 @@ def _simpler_share(angles: np.ndarray, known: np.ndarray) -> np.ndarray:
     known = np.unique(known.round())
     widest = max(WIDEST_GAP, 2 * np.median(np.diff(known, append=known[0] + 360)))
     ends = np.r_[known[-1] - 360, known, known[0] + 360]
-    above = np.searchsorted(ends, angles, side="right")
+    above = np.searchsorted(ends, angles).clip(1, len(ends) - 1)
     away = np.minimum(angles - ends[above - 1], ends[above] - angles)
     return (1 - np.exp(-((away / FADE) ** 2))) * (np.diff(ends)[above - 1] > widest)

@@ -12,7 +12,7 @@ from ..models.report import TrainingReport
 from .candidates import Candidate, Candidates
 from .fading import faded
 from .measurements import Measurements, measure, variety
-from .notes import sweep_notes
+from .notes import echo_notes, sweep_notes
 from .response_fit import ResponseFit
 from .sweep import Sweep
 from .validation import (
@@ -32,14 +32,17 @@ LEAST_MISFIT = 1e-7
 LEAST_MISS = 0.01  # degrees
 #: A learned model that leaves more of the misfit than this has not found the array's physics.
 EXPLAINED = 0.1
+#: Past this share of unexplained power, the labels' errors cannot be told from those of echoes.
+ECHOING = 0.05**2
 #: By the share of the misfit that a richer model leaves: the standard errors by which its
 #: directions must be nearer to the labels. Negative means that they may be farther. Chosen on
 #: simulated rings, and on the USRP and Bluetooth recordings of docs/training.md.
-MISFIT_LEFT = (0.05, 0.25, 0.6, 0.8)
-EVIDENCE_NEEDED = {"offset": (-3.0, 1.0, 2.0, 3.0), "learned": (-3.0, 1.0, 2.5, 4.5)}
+MISFIT_LEFT = (0.05, 0.2, 0.6, 0.75)
+EVIDENCE_NEEDED = {"offset": (-3.0, 1.0, 2.0, 3.0), "learned": (-3.0, 0.0, 1.0, 4.5)}
 
 
-def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
+def learn(array: Array, frequency: float, sweep: Sweep, solver: str, anechoic: bool) -> Model:
+    """anechoic: the sweep is known to have no echoes."""
     measured, left_out = measure(array, sweep, frequency)
     wired, miswired = _checked_wiring(array, measured)
     candidates = Candidates(array, wired, measured, solver)
@@ -56,25 +59,28 @@ def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
     kept, ours, richest = winners[-1], scores[winners[-1]], scores[max(best.values())]
     between, caution = at_held_out_frequencies(candidates, kept, ours)
     winner = candidates.whole[kept]
+    doubt = fit.doubt * (1 + np.average(richest.misfit, weights=weights) / ECHOING)
     if winner.band is not None:
-        least = _response_error(fit, _error_floor(ours.tilt, richest.tilt, weights, fit.doubt))
+        least = _response_error(fit, _error_floor(ours.tilt, richest.tilt, weights, doubt))
         winner = replace(winner, band=replace(winner.band, caution=caution, least_error=least))
 
     model = candidates.model(winner)
     misfit = {k: float(np.average(scores[i].misfit, weights=weights)) for k, i in best.items()}
     if model.learned and misfit.get("learned", 0) > EXPLAINED * misfit["offset"] and kept > 1:
         band = candidates.whole[winners[-2]].band
-        simpler = band and band.response(model.learned.frequencies, with_errors=False)
+        simpler = band.response(model.learned.frequencies, with_errors=False) if band else None
         covered = measured[candidates.rows_with(fit.rows)]
         model = replace(model, learned=faded(model.learned, simpler, covered))
 
+    notes = miswired + left_out + sweep_notes(candidates, winner)
+    notes += echo_notes(fit) if kept and places == 1 and not anechoic else []
     both_angles = array.frame.unknowns() == 2 and np.ptp(trusted.elevation) > 1
     angle = "elevation" if array.frame.mast else "azimuth"
     report = TrainingReport(
         azimuth=trusted.azimuth[scored],
         errors={kind: scores[k].error[scored] for kind, k in best.items()},
         kept=winner.kind,
-        notes=miswired + left_out + sweep_notes(candidates, winner, places),
+        notes=notes,
         misfit={kind: power**0.5 for kind, power in misfit.items()},
         label_error=getattr(fit.prior, f"{angle}_labels"),
         places=places,
@@ -83,7 +89,7 @@ def learn(array: Array, frequency: float, sweep: Sweep, solver: str) -> Model:
         elevation_errors={kind: scores[k].tilt[scored] for kind, k in best.items() if both_angles},
         angle=angle,
     )
-    floor = _error_floor(ours.error, richest.error, weights, fit.doubt)
+    floor = _error_floor(ours.error, richest.error, weights, doubt)
     error = report.rmse[winner.kind]
     return replace(model, validation_error=error, error_floor=floor, report=report).at(frequency)
 
