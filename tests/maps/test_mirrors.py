@@ -5,7 +5,7 @@ import pytest
 
 from drives import HOME, course, drive, holds, miss, offset, through_a_line, towards
 from gnuradio.svrdoa.maps import Survey, locate
-from gnuradio.svrdoa.maps.live import RecentBearings, fix_message
+from gnuradio.svrdoa.maps.live import RecentBearings, fix_messages
 
 
 def fix_of(columns):
@@ -84,7 +84,7 @@ def test_a_live_fix_spans_both_places_until_another_station_decides(rng):
     recent, fixes = RecentBearings(3.0), []
     for row in zip(*columns.values(), strict=True):
         recent.add(dict(zip(columns, row, strict=True)), 1.0)
-        fixes.append(fix_message(*recent.take_changed().popitem()))
+        fixes += fix_messages(*recent.take_changed().popitem())
     _, two, three = fixes
     away = towards([two["lat"], two["mirror_lat"]], [two["lon"], two["mirror_lon"]], HOME)[1]
     assert sorted(away) == pytest.approx([0, 1600], abs=80)

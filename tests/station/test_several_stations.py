@@ -27,7 +27,9 @@ def test_bearings_are_crossed_only_within_their_time_and_frequency():
     recent.add(
         {"station": "unplaced", "lat": 0, "lon": 0, "bearing_deg": 5, "frequency_hz": 4e8}, 11
     )
-    crossed = {hertz: [row[-1] for row in rows] for hertz, rows in recent.take_changed().items()}
+    crossed = {
+        hertz: [row.station for row in rows] for hertz, rows in recent.take_changed().items()
+    }
     assert crossed == {4e8: ["a", "b"], 4.1e8: ["c"]}
     assert recent.take_changed() == {}
 
@@ -56,7 +58,7 @@ def test_a_station_may_start_late_drop_out_and_come_back(command, tmp_path):
         return running(*SVRDOA, "serve", name, *options.split(), cwd=tmp_path)
 
     def wait_for_stations(count):
-        wait_until(lambda: rows and rows[-1].endswith(f",{count}\n"))
+        wait_until(lambda: rows and rows[-1].split(",")[5] == str(count))
 
     with ExitStack() as stack:
         addresses = [f"tcp://127.0.0.1:{port}" for port in ports.values()]

@@ -7,7 +7,7 @@ import threading
 import time
 from typing import Any
 
-from ..maps.live import RecentBearings, fix_message
+from ..maps.live import RecentBearings, Window, fix_messages
 from ..protocols.clock import Clock
 from .messages import message_block
 
@@ -15,20 +15,25 @@ MOST_STATIONS = 256
 
 
 class live_locator(message_block):
-    """`doa` messages from geotaggers to `fix` messages, one per frequency that has new bearings.
+    """`doa` messages from geotaggers to `fix` messages, for each frequency that has new bearings.
 
-    window: seconds within which several stations' bearings are crossed. None crosses all since
-        the start, as one station on a drive needs. interval: the least seconds between fixes.
+    window: seconds within which bearings are crossed. None crosses all since the start. "auto"
+        does so once a station has moved, and keeps a minute for stations that stand.
+    interval: the least seconds between fixes.
+    error_deg: the standard deviation of a bearing, in place of what is stated or measured.
 
-    A fix has lat, lon, radius95_m, time_s, frequency_hz, stations, valid and status. Where mirror
-    bearings leave a second place open, it is mirror_lat and mirror_lon, and the radius spans both.
+    Each transmitter gets a message, with lat, lon, radius95_m, time_s, frequency_hz, stations,
+    transmitter, transmitters, error_deg, valid and status. One that moves has east_mps and
+    north_mps. Where a second place fits, it is mirror_lat and mirror_lon, and the radius spans both.
     """
 
-    def __init__(self, window: float | None = None, interval: float = 1.0) -> None:
+    def __init__(
+        self, window: Window = None, interval: float = 1.0, error_deg: float | None = None
+    ) -> None:
         super().__init__("live_locator", output="fix")
         if not interval > 0:
             raise ValueError(f"the interval must be a positive number of seconds, not {interval}")
-        self._window, self._interval = window, interval
+        self._window, self._interval, self._error_deg = window, interval, error_deg
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
         self._clocks: dict[str, Clock] = {}
@@ -63,10 +68,12 @@ class live_locator(message_block):
     def _run(self) -> None:
         pause = self._interval
         while not self._stopping.wait(pause):
-            started = time.monotonic()
+            started, used = time.monotonic(), time.thread_time()
             with self._lock:
                 changed = self._bearings.take_changed()
             for frequency, rows in changed.items():
                 if not self._stopping.is_set():
-                    self.publish(fix_message(frequency, rows))
-            pause = max(self._interval, 3 * (time.monotonic() - started))  # a quarter of a core
+                    for message in fix_messages(frequency, rows, self._error_deg):
+                        self.publish(message)
+            period = max(self._interval, 4 * (time.thread_time() - used))  # a quarter of a core
+            pause = max(period - (time.monotonic() - started), 0)

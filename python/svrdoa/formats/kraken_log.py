@@ -9,7 +9,7 @@ from .table_reader import Row, plain_number
 
 FIELDS = 377
 SPECTRUM = 360
-HEADER = ["azimuth", "rss_db", "frequency", "station", "lat", "lon", "heading"]
+HEADER = ["azimuth", "rss_db", "frequency", "station", "lat", "lon", "heading", "timestamp"]
 
 
 def kraken_rows(rows: Iterator[Row]) -> Iterator[Row] | None:
@@ -42,7 +42,7 @@ def _translated(rows: Iterator[Row]) -> Iterator[Row]:
             raise ValueError(f"line {number} is not a KrakenSDR bearing") from None
         station = ",".join(cells[7:name_end])
         heading = compass if source.strip().lower() == "compass" else heading
-        yield number, [str(azimuth), cells[3], cells[4], station, lat, lon, heading]
+        yield number, [str(azimuth), cells[3], cells[4], station, lat, lon, heading, cells[0]]
 
 
 def _value(cell: str) -> float:

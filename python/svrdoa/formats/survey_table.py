@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+from datetime import datetime, timezone
 
 import numpy as np
 
 from .kraken_log import kraken_rows
-from .table_reader import DEGREES, HERTZ, Column, read_table
+from .table_reader import DEGREES, HERTZ, Column, plain_number, read_table
 
 DECIBELS = {"db": 1.0, "dbm": 1.0, "dbfs": 1.0}
 HEIGHTS = {"m": 1.0, "metres": 1.0, "meters": 1.0, "ft": 0.3048, "feet": 0.3048}
 CHANNEL_GAP = 3000.0  # hertz, between two signals
+#: The first that holds times is used. Others may hold anything, so all are read as text.
+TIMES = ("time_s", "timestamp", "datetime", "time")
 
 
 def _optional(*names: str, units: dict[str, float] | None = None, text: bool = False) -> Column:
@@ -37,6 +41,7 @@ MEASURED = [
     _optional("mirror_azimuth", units=DEGREES),
     _optional("heading", units=DEGREES),
     _optional("frequency", "freq", units=HERTZ),
+    *(_optional(name, text=True) for name in TIMES),
     _optional("valid", text=True),
     _optional("station", "station_id", "station_name", "receiver", "rx_id", text=True),
     _optional("tx_id", "transmitter", "transmitter_id", "tx", text=True),
@@ -73,8 +78,29 @@ def read_survey(path: str | os.PathLike[str]) -> dict[str, np.ndarray]:
     stated = full["mirror_bearing_deg"]
     mirror = np.where(np.isnan(stated), heading - full["mirror_azimuth"], stated)
     full["mirror_bearing_deg"] = np.where(refused, np.nan, mirror % 360)
-    used = {"power_db", "azimuth", "mirror_azimuth", "heading", "valid"}
+    times = (_seconds(table[name], name == "time_s") for name in TIMES if name in table)
+    full["time_s"] = next((t for t in times if np.isfinite(t).any()), np.full(count, np.nan))
+    used = {"power_db", "azimuth", "mirror_azimuth", "heading", "valid", *TIMES[1:]}
     return {name: full[name] for name in full.keys() - used}
+
+
+def _seconds(cells: np.ndarray, from_any_start: bool) -> np.ndarray:
+    """From ISO 8601, or Unix time in seconds or milliseconds. Anything else is NaN.
+
+    from_any_start: small numbers are seconds too. Under another heading, 900 may mean 9 o'clock.
+    """
+    seconds = np.full(len(cells), np.nan)
+    for k, cell in enumerate(cells):
+        try:
+            value = float(plain_number(cell).replace(",", "."))
+        except ValueError:
+            with contextlib.suppress(ValueError):
+                moment = datetime.fromisoformat(cell.replace("Z", "+00:00"))
+                seconds[k] = moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+        else:
+            if value > 1e9 or from_any_start:
+                seconds[k] = value / 1e3 if value > 1e11 else value
+    return np.where(np.isfinite(seconds), seconds, np.nan)
 
 
 def signals_in(table: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

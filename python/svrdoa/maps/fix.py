@@ -30,6 +30,8 @@ class Fix:
     draws: (2, n) latitudes and longitudes, equally likely, from the posterior over all its places.
     error_deg: the standard deviation that was assumed or measured for one bearing.
     velocity_mps: east and north, if the transmitter moves. The place is then that at the last row.
+    time_s: when the transmitter was last heard, if the survey has times.
+    caution: why the fix is in doubt and what would settle it, in sentences, or else empty.
     """
 
     lat: float
@@ -44,6 +46,8 @@ class Fix:
     draws: np.ndarray = field(default_factory=lambda: np.empty((2, 0)), repr=False)
     error_deg: float = np.nan
     velocity_mps: tuple[float, float] | None = None
+    time_s: float = np.nan
+    caution: str = ""
 
     def distance_to(self, lat: float, lon: float) -> float:
         """In metres."""

@@ -1,35 +1,63 @@
-"""Crosses bearings as they come, by time and frequency."""
+"""Keeps bearings as they come, by frequency, and makes `fix` messages of them."""
 
 from __future__ import annotations
 
 import math
-from collections import deque
+from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from .fix import Fix
 from .locating import locate
 from .survey import Survey, has_fix
 
-MOST_CHANNELS, MOST_PLACES, PER_PLACE = 16, 5000, 16
+Window = float | Literal["auto"] | None
+
+MOST_CHANNELS = 16
+#: For each frequency. Past the first number, all but the newest rows are thinned to the third.
+MOST_ROWS, NEWEST_ROWS, OLDER_ROWS = 5000, 1000, 3000
 PLACES_PER_DEGREE = 5000  # about 20 m apart
 SAME_CHANNEL = 3000.0  # hertz
+#: A station has moved once it has been this many places from where it began.
+MOVED = 3
+#: Seconds. Fixed stations' bearings are kept for the first, until one is silent for the second.
+HISTORY, SILENCE = 60.0, 3.0
 NAMES = ("lat", "lon", "bearing_deg", "mirror_bearing_deg", "azimuth_std_deg", "frequency_hz")
-PLACE_NAMES = ("lat", "lon", "radius95_m", "mirror_lat", "mirror_lon", "mirror_radius95_m")
+UNKNOWN = (
+    *("lat", "lon", "radius95_m", "mirror_lat", "mirror_lon", "mirror_radius95_m"),
+    *("east_mps", "north_mps", "error_deg"),
+)
+
+
+class Row(NamedTuple):
+    """The fields are those of a `Survey`."""
+
+    time_s: float
+    lat: float
+    lon: float
+    bearing_deg: float
+    mirror_bearing_deg: float
+    bearing_std_deg: float
+    station: str
+
+    def place(self) -> tuple[int, int]:
+        return round(self.lat * PLACES_PER_DEGREE), round(self.lon * PLACES_PER_DEGREE)
 
 
 class RecentBearings:
-    """Keeps a few bearings per place and station, so that memory is bounded and a stop is harmless.
+    """Keeps a bounded number of bearings, spread over the places that they were taken at.
 
-    window: seconds within which bearings are crossed; None crosses all, as on a drive.
+    window: seconds within which bearings are crossed. None crosses all. "auto" crosses all once a
+        station has moved, and until then the last minute of the stations that are still heard.
     """
 
-    def __init__(self, window: float | None) -> None:
-        if not (window is None or window > 0):
+    def __init__(self, window: Window) -> None:
+        if not (window is None or window == "auto" or float(window) > 0):
             raise ValueError(f"the window must be a positive number of seconds, not {window}")
-        self._window = window or math.inf
-        self._channels: dict[float, dict[tuple[str, int, int], deque[tuple[float, ...]]]] = {}
+        self._window = window
+        self._channels: dict[float, list[Row]] = {}
         self._changed: set[float] = set()
 
     def add(self, message: Mapping[str, Any], time: float) -> None:
@@ -43,63 +71,84 @@ class RecentBearings:
             return
         frequency = frequency if math.isfinite(frequency) else 0.0
         channel = next((f for f in self._channels if abs(f - frequency) <= SAME_CHANNEL), frequency)
-        places = _freshen(self._channels, channel, {}, MOST_CHANNELS)
-        key = (
-            str(message.get("station", "")),
-            *(round(each * PLACES_PER_DEGREE) for each in (lat, lon)),
-        )
-        _freshen(places, key, deque(maxlen=PER_PLACE), MOST_PLACES).append(
-            (time, lat, lon, bearing, mirror, std)
-        )
+        rows = self._channels.pop(channel, [])  # and put back last, so that the stalest is first
+        rows.append(Row(time, lat, lon, bearing, mirror, std, str(message.get("station", ""))))
+        if len(rows) > MOST_ROWS:
+            rows = _thinned(rows[:-NEWEST_ROWS]) + rows[-NEWEST_ROWS:]
+        self._channels[channel] = rows
+        if len(self._channels) > MOST_CHANNELS:
+            del self._channels[next(iter(self._channels))]
         self._changed = (self._changed | {channel}) & self._channels.keys()
 
-    def take_changed(self) -> dict[float, list[tuple[Any, ...]]]:
-        """By changed frequency, rows of time, lat, lon, bearing, mirror, error bar and station."""
+    def take_changed(self) -> dict[float, list[Row]]:
+        """The rows to cross, oldest first, for each frequency that has new ones."""
         changed, self._changed = self._changed, set()
-        return {channel: self._recent(channel) for channel in sorted(changed)}
+        return {channel: self._recent(self._channels[channel]) for channel in sorted(changed)}
 
-    def _recent(self, channel: float) -> list[tuple[Any, ...]]:
-        rows: list[tuple[Any, ...]] = sorted(
-            (*row, key[0]) for key, kept in self._channels[channel].items() for row in kept
-        )
-        return [row for row in rows if row[0] >= rows[-1][0] - self._window]
-
-
-def _freshen(store: dict[Any, Any], key: Any, default: Any, most: int) -> Any:
-    """The key's value, moved to the end. Past `most` keys, the stalest goes."""
-    store[key] = store.pop(key, default)
-    if len(store) > most:
-        del store[next(iter(store))]
-    return store[key]
+    def _recent(self, rows: list[Row]) -> list[Row]:
+        rows = sorted(rows, key=lambda row: row.time_s)
+        now = rows[-1].time_s
+        if self._window != "auto":
+            return [row for row in rows if row.time_s >= now - (self._window or math.inf)]
+        if _any_has_moved(rows):
+            return rows
+        heard = {row.station for row in rows if row.time_s >= now - SILENCE}
+        return [row for row in rows if row.time_s >= now - HISTORY and row.station in heard]
 
 
-def fix_message(frequency: float, rows: list[tuple[Any, ...]]) -> dict[str, Any]:
-    """Where there is no fix, `valid` is False, the place is NaN and `status` says why.
+def _any_has_moved(rows: list[Row]) -> bool:
+    starts: dict[str, tuple[int, int]] = {}
+    return any(
+        math.dist(row.place(), starts.setdefault(row.station, row.place())) > MOVED for row in rows
+    )
 
-    Where mirrors leave several places open, the radius spans them and the second is given too.
+
+def _thinned(rows: list[Row]) -> list[Row]:
+    """Rows go from the places that have most, so that a long stop cannot push out the drive."""
+    counts: Counter[tuple[str, tuple[int, int]]] = Counter()
+    order, ranks = np.random.default_rng(0).permutation(len(rows)), []
+    for row in (rows[k] for k in order):
+        key = row.station, row.place()
+        counts[key] += 1
+        ranks.append(counts[key])
+    return [rows[k] for k in np.sort(order[np.argsort(ranks, kind="stable")[:OLDER_ROWS]])]
+
+
+def fix_messages(
+    frequency: float, rows: list[Row], error_deg: float | None = None
+) -> list[dict[str, Any]]:
+    """One for each transmitter. Without a fix, `valid` is False and `status` says why.
+
+    Where several places fit, the radius spans them and the second is given too.
     """
-    times, lat, lon, bearing, mirror, std, station = map(np.array, zip(*rows, strict=True))
-    message: dict[str, Any] = dict.fromkeys(PLACE_NAMES, math.nan) | {"time_s": float(times[-1])}
-    message |= {"frequency_hz": frequency or math.nan, "stations": len(set(station))}
+    columns = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
+    message: dict[str, Any] = dict.fromkeys(UNKNOWN, math.nan) | {"time_s": rows[-1].time_s}
+    message |= {"frequency_hz": frequency or math.nan, "stations": len(set(columns["station"]))}
     try:
-        survey = Survey(
-            lat,
-            lon,
-            bearing_deg=bearing,
-            bearing_std_deg=std,
-            station=station,
-            mirror_bearing_deg=mirror,
-        )
-        fix = locate(survey, check_swapped=False)[0]
+        fixes = locate(Survey(**columns), check_swapped=False, error_deg=error_deg)
     except ValueError as reason:
-        return message | {"valid": False, "status": str(reason)}
-    message |= {"lat": fix.lat, "lon": fix.lon, "radius95_m": fix.radius95_m, "valid": True}
-    if not fix.candidates:
-        return message | {"status": "fixed"}
-    second = fix.candidates[1]
-    return message | {
-        "mirror_lat": second.lat,
-        "mirror_lon": second.lon,
-        "mirror_radius95_m": fix.radius_from(second),
-        "status": f"narrowed to {len(fix.candidates)} places",
-    }
+        none = {"valid": False, "status": str(reason), "transmitter": 0, "transmitters": 0}
+        return [message | none]
+    return [
+        message | {"valid": True, "transmitter": k, "transmitters": len(fixes)} | _fields_of(fix)
+        for k, fix in enumerate(fixes, 1)
+    ]
+
+
+def _fields_of(fix: Fix) -> dict[str, Any]:
+    fields: dict[str, Any] = {"lat": fix.lat, "lon": fix.lon, "radius95_m": fix.radius95_m}
+    fields |= {"error_deg": fix.error_deg, "status": "fixed"}
+    if math.isfinite(fix.time_s):
+        fields["time_s"] = fix.time_s
+    if fix.velocity_mps:
+        east, north = fix.velocity_mps
+        fields |= {"east_mps": east, "north_mps": north, "status": "moving, and followed"}
+    if fix.candidates:
+        second = fix.candidates[1]
+        fields |= {
+            "mirror_lat": second.lat,
+            "mirror_lon": second.lon,
+            "mirror_radius95_m": fix.radius_from(second),
+            "status": f"narrowed to {len(fix.candidates)} places",
+        }
+    return fields

@@ -4,29 +4,40 @@ from __future__ import annotations
 
 import numpy as np
 
-from .crossing import cross_bearings
+from .counting import find_transmitters
 from .fix import Fix, NoFixError, fix_from
 from .grouping import SAME_PLACE
 from .sampler import REACH, PlacePrior, sample_posterior
 from .strengths import LEAST_PLACES, MOST_SOURCES, by_place, find_sources
 from .survey import Survey
 
+MOST_ERROR = 90  # degrees
+
 
 def locate(
-    survey: Survey, transmitters: int | None = None, check_swapped: bool = True
+    survey: Survey,
+    transmitters: int | None = None,
+    check_swapped: bool = True,
+    error_deg: float | None = None,
 ) -> list[Fix]:
     """A fix per transmitter. Raises NoFixError, with the reason, where there is none.
 
-    Where mirror bearings leave several places open, the fix spans them and has `candidates`.
+    Where several places fit one transmitter, its fix spans them and has `candidates`.
 
-    transmitters: how many. Bearings give one; several come from strengths, which can count them.
+    transmitters: how many there are. They are counted by default.
     check_swapped: also try the bearings with latitude and longitude the other way round.
+    error_deg: the standard deviation of a bearing, in place of what is stated or measured.
     """
     if not (transmitters is None or 1 <= transmitters <= MOST_SOURCES):
         raise ValueError(f"there can be 1 to {MOST_SOURCES} transmitters, not {transmitters}")
+    if not (error_deg is None or 0 < error_deg <= MOST_ERROR):
+        raise ValueError(
+            f"a bearing's error must be above 0 and at most {MOST_ERROR} degrees, not {error_deg}"
+        )
     if (transmitters or 1) > 1 or not np.isfinite(survey.bearing_deg).any():
         return _from_strengths(survey, transmitters)
-    return [cross_bearings(survey, check_swapped)]
+    found = find_transmitters(survey, transmitters, check_swapped, error_deg)
+    return [each.fix() for each in found]
 
 
 def _from_strengths(survey: Survey, count: int | None) -> list[Fix]:

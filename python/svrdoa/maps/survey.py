@@ -53,6 +53,7 @@ class Survey:
     bearing_deg: clockwise from true north. bearing_std_deg: its error bar.
     station: a label for each receiver, since each has its own heading error.
     mirror_bearing_deg: the other bearing that a line or a panel cannot rule out.
+    time_s: seconds since any start. Without it, no transmitter is found to move.
     """
 
     lat: Any
@@ -63,6 +64,7 @@ class Survey:
     bearing_std_deg: Any = np.nan
     station: Any = 0
     mirror_bearing_deg: Any = np.nan
+    time_s: Any = np.nan
 
     def __post_init__(self) -> None:
         count = np.size(self.lat)

@@ -12,6 +12,7 @@ from gnuradio import gr, zeromq
 
 from ..blocks.live_locator import live_locator
 from ..blocks.messages import message_block
+from ..maps.live import Window
 
 Fixes = queue.Queue[dict[str, Any]]
 
@@ -38,9 +39,9 @@ class _named_by_address(message_block):
 
 
 @contextlib.contextmanager
-def following(addresses: Sequence[str], window: float | None) -> Iterator[Fixes]:
+def following(addresses: Sequence[str], window: Window, error_deg: float | None) -> Iterator[Fixes]:
     """A queue of `live_locator`'s fixes. ZeroMQ connects to a station that starts late."""
-    graph, locator, sink = gr.top_block(), live_locator(window), _fix_queue()
+    graph, locator, sink = gr.top_block(), live_locator(window, error_deg=error_deg), _fix_queue()
     for address in addresses:
         if not re.fullmatch(r"tcp://\w[\w.-]*:\d{1,5}", address):
             raise ValueError(f"{address!r} is not tcp://HOST:PORT")

@@ -13,7 +13,11 @@ import click
 
 from .. import options, values
 
-LIVE_COLUMNS = ("lat", "lon", "radius95_m", "time_s", "frequency_hz", "stations")
+VELOCITY_COLUMNS = ("east_mps", "north_mps")
+LIVE_COLUMNS = (
+    *("lat", "lon", "radius95_m", "time_s", "frequency_hz", "stations", "transmitter"),
+    *VELOCITY_COLUMNS,
+)
 CANDIDATE_COLUMNS = ("chance", "local_radius95_m")
 SILENCE = 5.0  # seconds
 
@@ -22,38 +26,60 @@ SILENCE = 5.0  # seconds
 @click.argument("logs", nargs=-1, required=True, metavar="LOG...")
 @options.signal_option
 @click.option(
-    "--transmitters",
-    type=click.IntRange(1, 8),
-    help="On each signal; several need strengths.  [default: 1 from bearings, else counted]",
+    "--transmitters", type=click.IntRange(1, 8), help="On each signal.  [default: counted]"
 )
-@click.option("--window", default=3.0, help="Live: cross bearings this many seconds apart; 0 all.")
+@click.option(
+    "--bearing-error",
+    "error_deg",
+    type=values.Positive(),
+    metavar="DEGREES",
+    help="The standard deviation of a bearing.  [default: measured, or as the log states; 20 for "
+    "a few bearings that state none]",
+)
+@click.option(
+    "--window",
+    type=float,
+    help="Live: cross bearings this many seconds apart; 0 all.  [default: all of a drive, and a "
+    "minute of fixed stations]",
+)
 @click.option("--duration", type=values.Positive(), help="Live: stop after this many seconds.")
 @options.picture_options
 @options.output_option
 def locate(
-    logs: tuple[str, ...], window: float, duration: float | None, output: Path | None, **given: Any
+    logs: tuple[str, ...],
+    error_deg: float | None,
+    window: float | None,
+    duration: float | None,
+    output: Path | None,
+    **given: Any,
 ) -> None:
     """Print each transmitter's place, and the radius that holds it with a chance of 95%.
 
     LOG is a table with lat, lon and bearing_deg, rss_db or both, or the KrakenSDR app's CSV.
-    Give one drive, or several stations. Where the mirror bearings of a line or a panel leave
-    several places open, each gets a row with its chance.
+    Give one drive, or several stations. Where several places fit one transmitter, each gets a row
+    with its chance. One that moves gets its latest place and its velocity.
 
     If each LOG is tcp://HOST:PORT, it follows stations that run `svrdoa serve --publish`, and
-    prints a row for each new fix, or two rows where mirrors leave it open.
+    prints a row for each new fix, or two rows where a second place fits.
     """
     if not any("://" in log for log in logs):
-        _locate_in_files([Path(log) for log in logs], output, **given)
+        _locate_in_files([Path(log) for log in logs], output, error_deg, **given)
     elif any(given.values()) or not all(log.startswith("tcp://") for log in logs):
         raise click.UsageError(
-            "live stations are each tcp://HOST:PORT, and take only --window, --duration and -o"
+            "live stations are each tcp://HOST:PORT, and take only --bearing-error, --window, "
+            "--duration and -o"
         )
     else:
-        _follow_stations(logs, window or None, duration, output)
+        kept = "auto" if window is None else window or None
+        _follow_stations(logs, kept, error_deg, duration, output)
 
 
 def _follow_stations(
-    addresses: tuple[str, ...], window: float | None, duration: float | None, output: Path | None
+    addresses: tuple[str, ...],
+    window: Any,
+    error_deg: float | None,
+    duration: float | None,
+    output: Path | None,
 ) -> None:
     from ...formats.estimate_table import format_header, format_row
     from ...station.following import following
@@ -61,7 +87,7 @@ def _follow_stations(
     options.protect(output, [])
     statuses: dict[str, str] = {}
     with (
-        following(addresses, window) as fixes,
+        following(addresses, window, error_deg) as fixes,
         options.table_file(output, live=True) as file,
         contextlib.suppress(KeyboardInterrupt),
     ):
@@ -72,7 +98,9 @@ def _follow_stations(
             try:
                 fix = fixes.get(timeout=min(left, SILENCE))
                 about, status = f"{fix['frequency_hz'] / 1e6:.4f} MHz", fix["status"]
-                status += f" by {fix['stations']} stations" * fix["valid"]
+                about += f", transmitter {fix['transmitter']}" * (fix["transmitter"] > 1)
+                if fix["valid"]:
+                    status += f" by {fix['stations']} station" + "s" * (fix["stations"] > 1)
             except queue.Empty:
                 fix, about, status = {}, "waiting", "no station sends a bearing with its place"
             if statuses.get(about) != status and time.monotonic() < end:
@@ -89,6 +117,7 @@ def _follow_stations(
 def _locate_in_files(
     paths: list[Path],
     output: Path | None,
+    error_deg: float | None,
     tx_id: tuple[str, ...],
     transmitters: int | None,
     **pictures: Any,
@@ -103,43 +132,66 @@ def _locate_in_files(
     for name, survey in signals.items():
         prefix = f"{name}: " if name else ""
         try:
-            fixes = locate(survey, transmitters)
+            fixes = locate(survey, transmitters, error_deg=error_deg)
         except NoFixError as reason:
             if len(signals) == 1:
                 raise
             options.say(f"{prefix}{reason}")
             continue
         surveys.append(survey)
-        for fix in fixes:
-            options.say(prefix + _describe(fix))
+        for number, fix in enumerate(fixes, 1):
+            about = prefix + f"transmitter {number}: " * (len(fixes) > 1)
+            options.say(about + _describe(fix))
             for place in fix.candidates or [fix]:
-                facts = {"radius95_m": fix.radius_from(place)}
+                facts = _facts(fix, place)
                 own = dict(zip(CANDIDATE_COLUMNS, (place.chance, place.radius95_m), strict=True))
-                signal = {"tx_id": name} if any(signals) else {}
-                rows.append({"lat": place.lat, "lon": place.lon} | facts | signal | own)
-                label = f"{prefix}within {place.radius95_m:.0f} m"
+                row = {"lat": place.lat, "lon": place.lon, "radius95_m": facts["radius95_m"]}
+                rows.append(row | {"tx_id": name} | own | {"transmitter": number} | facts)
+                label = f"{about}within {place.radius95_m:.0f} m"
                 if fix.candidates:
                     label, facts = f"{label}, if here ({place.chance:.0%})", facts | own
+                if place.velocity_mps:
+                    label += f", {_motion(place)}"
                 markers.append(Marker(label, place.lat, place.lon, place.region, facts))
     if not rows:
         raise NoFixError("no signal could be located")
-    if all(row["chance"] == 1 for row in rows):
-        rows = [{name: row[name] for name in row if name not in CANDIDATE_COLUMNS} for row in rows]
+    rows = _without_idle_columns(rows)
     write_table(output, rows)
     write_pictures(
         Sheet("Where the transmitter is, with a chance of 95%", surveys[0], markers), **pictures
     )
 
 
+def _facts(fix: Any, place: Any) -> dict[str, float]:
+    velocity = zip(VELOCITY_COLUMNS, place.velocity_mps or (math.nan, math.nan), strict=True)
+    return {"radius95_m": fix.radius_from(place), **dict(velocity)}
+
+
+def _without_idle_columns(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    rivals = any(row["chance"] < 1 for row in rows)
+    moving = any(math.isfinite(row["east_mps"]) for row in rows)
+    needed = dict.fromkeys(CANDIDATE_COLUMNS, rivals) | dict.fromkeys(VELOCITY_COLUMNS, moving)
+    needed["tx_id"] = any(row["tx_id"] for row in rows)
+    needed["transmitter"] = rivals and any(row["transmitter"] > 1 for row in rows)
+    return [{name: row[name] for name in row if needed.get(name, True)} for row in rows]
+
+
+def _motion(fix: Any) -> str:
+    east, north = fix.velocity_mps
+    course = round(math.degrees(math.atan2(east, north))) % 360
+    return f"moving at {math.hypot(east, north):.1f} m/s towards {course} degrees"
+
+
 def _describe(fix: Any) -> str:
     if not fix.reflected >= 0:
         return f"from signal strengths at {fix.places} places"
     text = f"from bearings at {fix.places} places, {fix.reflected:.0%} of them set aside"
+    if fix.error_deg > 0:
+        text += f"; assuming an error of {fix.error_deg:.1f} degrees (--bearing-error sets it)"
     if abs(fix.heading_error_deg) >= 2:
         text += f"; the heading seems {fix.heading_error_deg:+.0f} degrees off"
+    if fix.velocity_mps:
+        text += f"; it is {_motion(fix)}, and this is its latest place"
     if fix.candidates:
-        text += (
-            f"; {len(fix.candidates)} places fit, because each bearing has a mirror. To tell "
-            "them apart, measure with the array facing another way"
-        )
-    return text
+        text += f"; {len(fix.candidates)} places fit"
+    return f"{text}. {fix.caution}" if fix.caution else text
