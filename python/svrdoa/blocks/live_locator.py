@@ -24,7 +24,7 @@ class live_locator(message_block):
 
     Each transmitter gets a message, with lat, lon, radius95_m, time_s, frequency_hz, stations,
     transmitter, transmitters, error_deg, valid and status. One that moves has east_mps and
-    north_mps. Where a second place fits, it is mirror_lat and mirror_lon, and the radius spans both.
+    north_mps. A second place that fits is mirror_lat and mirror_lon, and the radius spans both.
     """
 
     def __init__(
