@@ -155,8 +155,12 @@ struct analysis {
                            array.response().model_variance;
         echo = echo_search(array, received, heard, noise, memory)
                    .find(suspected, found.best.direction, left, asymmetry);
-        const mask taken = take_stronger_path(
-            array.beams(), array.response().frame, echo, found.best.direction, known);
+        const mask taken = take_stronger_path(array.beams(),
+                                              array.response().frame,
+                                              echo,
+                                              source.spread,
+                                              found.best.direction,
+                                              known);
         if (!array.response().learned())
             known.snr_db =
                 choose(taken, decibels(received_snr(matrix, source)), known.snr_db);

@@ -158,6 +158,13 @@ HWY_INLINE doubt judge(const manifold& array,
             result.covariance +
             ((along - variance) * quadratic(spread, outward)) * outer(outward);
     }
+    // The elements that hear the signal may lie in a line, and leave a whole chord open.
+    if (const symmetric& bend = found.best.curvature; array.frame.unknowns() == 2) {
+        const real size = bend.uu + bend.vv;
+        const real open = hn::IfThenElseZero(
+            bend.uu * bend.vv - bend.uv * bend.uv < 2e-6f * size * size, splat(4.0f));
+        result.covariance = result.covariance + symmetric{open, zero(), open};
+    }
     const real lead =
         at_least(found.best.match - found.rival.match, 0.0f) / (2.0f * along);
     result.rival_direction = found.rival.direction;

@@ -300,10 +300,12 @@ HWY_INLINE real received_snr(const scaled_matrix& matrix, const signal& source)
 /*!
  * \brief Moves a single path's direction and doubt to the pair's stronger path, as far as
  * the evidence goes. Returns the lanes that changed.
+ * \param further as signal::spread
  */
 inline mask take_stronger_path(const beam_grid& grid,
                                const array_frame& frame,
                                const path_pair& pair,
+                               real further,
                                cosines& direction,
                                doubt& known)
 {
@@ -328,6 +330,10 @@ inline mask take_stronger_path(const beam_grid& grid,
     const real margin = (pair.powers[0] - pair.powers[1]) *
                         inverse_root(8.0f * pair.variance * pair.powers[0] / pair.unlike);
     consider(0.5f * margin * (margin + 2.0f), pair.paths[1].direction);
+    // Of two transmitters of about one strength, the window's frequency may be either's.
+    const real likeness =
+        hn::IfThenElseZero(further > 0.1f, further + pair.powers[1] / pair.powers[0]);
+    consider(at_least(9.0f - 10.0f * likeness, 0.0f), pair.paths[1].direction);
     consider(choose(near, splat(INFINITY), pair.evidence), direction);
 
     doubt clearer = known;

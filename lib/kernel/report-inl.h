@@ -166,9 +166,7 @@ inline void report(const reporting& array,
         frame.mast
             ? splat(2.0f)
             : clamp(16.0f * hn::Max(variance.outward, variance.around), 1e-10f, 0.25f);
-    // So it is where the phases leave a whole line across the disc open.
-    const mask open = variance.outward > (frame.level ? at_least(4.0f * variance.around, 0.25f) : splat(INFINITY));
-    const mask overhead = hn::Or(run * run < reach, open);
+    const mask overhead = run * run < reach;
     // An ambiguous array that is run knowingly shows its azimuth however wide the error
     // bar.
     const float widest = uniform_azimuth_std - (array.aliases ? 1 : 0);
