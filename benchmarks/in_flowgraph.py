@@ -108,7 +108,7 @@ def beam(elements: int) -> Iterator[Result]:
         graph.connect(total, blocks.null_sink(gr.sizeof_gr_complex))
 
     methods = "mvdr", "delay-and-sum"
-    wirings = [*(partial(ours, method) for method in methods), stock]
+    wirings: list[Any] = [*(partial(ours, method) for method in methods), stock]
     *times, fixed = race(*(partial(run_graph, samples, count, wire) for wire in wirings), rounds=3)
     for method, each in zip(methods, times, strict=True):
         case, baseline = f"N={elements}", "fixed weights in stock blocks"

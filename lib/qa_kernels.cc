@@ -7,6 +7,7 @@
 #include <gnuradio/svrdoa/kernel/covariance.h>
 #include <gnuradio/svrdoa/kernel/music.h>
 #include <gnuradio/svrdoa/kernel/simulator.h>
+#include <gnuradio/svrdoa/kernel/sources.h>
 #include <gnuradio/svrdoa/kernel/targets.h>
 #include <boost/test/unit_test.hpp>
 #include <random>
@@ -168,6 +169,36 @@ BOOST_AUTO_TEST_CASE(both_estimators_find_exact_directions_and_refuse_bad_matric
                                  : std::isnan(error)),
                            target << " " << k);
             }
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_second_source_and_an_echo_are_both_found)
+{
+    const array_model ring = clockwise_ring();
+    const auto wave = [&](int n, double amplitude, double azimuth) {
+        return std::polar(amplitude, phase_of(ring, n, azimuth, 0));
+    };
+    for (const auto& target : vector_targets()) {
+        set_vector_target(target);
+        const tuned_array array(ring, frequency);
+        const svr_cfa model(ring, ring_regression(ring));
+        for (const double coherence : {0, 1}) {
+            std::vector<cfloat> matrix;
+            for (int k = 0; k < elements * elements; ++k) {
+                const int i = k / elements, j = k % elements;
+                const auto first = wave(j, 10, 70), second = wave(j, 5, 190);
+                matrix.emplace_back(
+                    wave(i, 10, 70) * std::conj(first + coherence * second) +
+                    wave(i, 5, 190) * std::conj(second + coherence * first) +
+                    double(i == j));
+            }
+            estimate found[2];
+            estimate_all(
+                &model, array, window(array, 1000), matrix.data(), 1, 2, 2, found);
+            BOOST_TEST((found[0].valid && found[1].valid), target << " " << coherence);
+            BOOST_TEST(std::hypot(found[0].azimuth - 70, found[1].azimuth - 190) < 0.5,
+                       target << " " << coherence);
         }
     }
 }

@@ -182,8 +182,12 @@ class Station(Flowgraph):
         self, offset: float, bandwidth: float | None, keep_dc: bool, **aim: Any
     ) -> tuple[beamformer, float | None]:
         """Add a `beamformer` on a channel of its own. Returns it, and its sample rate."""
-        channel = dict(self._selection(), offset=offset, bandwidth=bandwidth, remove_dc=not keep_dc)
-        selector = channel_selector(self.input.channels, **channel)
+        channel: dict[str, Any] = {
+            "offset": offset,
+            "bandwidth": bandwidth,
+            "remove_dc": not keep_dc,
+        }
+        selector = channel_selector(self.input.channels, **self._selection() | channel)
         layout, tuned = self.input.layout, self.input.frequency + offset
         if isinstance(layout, Model):
             block = beamformer(layout.at(tuned), **aim)
