@@ -2,6 +2,7 @@
 
 import numpy as np
 from pyproj import Geod
+from scipy.stats import norm
 
 EARTH = Geod(ellps="WGS84")
 HOME = (48.1, 11.6)
@@ -105,3 +106,62 @@ def course(columns):
     lat, lon = columns["lat"].tolist(), columns["lon"].tolist()
     onwards = EARTH.inv(lon[:-1], lat[:-1], lon[1:], lat[1:])[0]
     return np.array([*onwards, onwards[-1]])
+
+
+def _drift(rng, metres, length):
+    """A unit random process along the road, which forgets over `length` metres."""
+    knots = np.arange(0, metres[-1] + 2 * length, length)
+    return 1.2 * np.interp(metres, knots, rng.normal(size=len(knots)))
+
+
+def logged(points, bearing, times):
+    """Columns for a Survey, from east + j north of HOME."""
+    lat, lon = offset(HOME, points.real, points.imag)
+    return {"lat": lat, "lon": lon, "bearing_deg": bearing % 360, "time_s": times}
+
+
+def compass(vectors):
+    return 90 - np.degrees(np.angle(vectors))
+
+
+def town(seed, seconds, transmitter=lambda times: 0j, blocked=0.35, rate=2):
+    """Columns for a Survey of a drive at 9 m/s, on streets 200 m apart, from about 1 km away.
+
+    transmitter: gives east + j north of HOME at each time, or NaN while none is heard.
+    Where the direct path is blocked, the bearings point at the wall that is strongest there. The
+    array is turned by 3 degrees, errs by 2 with the azimuth, and sees weak echoes for 40 m each.
+    """
+    rng, times = np.random.default_rng(seed), np.arange(0, seconds, 1 / rate)
+    corners, way = [complex(*rng.uniform(-100, 100, 2)) - 700 - 700j], 1
+    while len(corners) < 100:
+        turned = way * rng.choice([1, 1, 1j, -1j])
+        ahead = corners[-1] + 200 * turned
+        if max(abs(ahead.real), abs(ahead.imag)) < 1100:
+            corners, way = [*corners, ahead], turned
+    walls = rng.uniform(-1400, 1400, (150, 2)) @ [1, 1j]
+    strength, turn, phase = rng.lognormal(0, 0.5, 150), rng.normal(0, 3), rng.uniform(0, 7)
+    metres = 9 * times
+    car = np.interp(metres, 200 * np.arange(100), corners)
+    wall = walls[np.argmax(strength / np.abs(walls - car[:, None]), axis=1)]
+    shadow, echoes = (_drift(np.random.default_rng([seed, n]), metres, n) for n in (110, 40))
+    heard = transmitter(times) + 0 * car
+    bearing = compass(np.where(shadow < norm.ppf(blocked), wall, heard) - car)
+    azimuth = np.radians(compass(np.gradient(car)) - bearing)
+    bearing += turn + 2.8 * np.sin(2 * azimuth + phase) + 2.5 * echoes + rng.normal(0, 3, len(car))
+    on = np.isfinite(heard)
+    return logged(car[on], bearing[on], times[on])
+
+
+def from_stations(seed, places, transmitter, seconds=60, rate=5):
+    """Columns for a Survey by stations at east + j north, each with a bias of 1.5 degrees."""
+    rng = np.random.default_rng(seed)
+    times = np.repeat(np.arange(0, seconds, 1 / rate), len(places))
+    station = np.arange(len(times)) % len(places)
+    points, bias = np.array(places)[station], rng.normal(0, 1.5, len(places))[station]
+    bearing = rng.normal(compass(transmitter(times) - points) + bias, 2)
+    return logged(points, bearing, times) | {"station": station, "bearing_std_deg": 2}
+
+
+def at(point):
+    """The latitude and longitude of east + j north."""
+    return place_of([point.real, point.imag])

@@ -18,7 +18,7 @@ class live_locator(message_block):
     """`doa` messages from geotaggers to `fix` messages, for each frequency that has new bearings.
 
     window: seconds within which bearings are crossed. None crosses all since the start. "auto"
-        does so once a station has moved, and keeps a minute for stations that stand.
+        does so once a station has moved, and keeps two minutes for stations that stand.
     interval: the least seconds between fixes.
     error_deg: the standard deviation of a bearing, in place of what is stated or measured.
 

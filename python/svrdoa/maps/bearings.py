@@ -1,204 +1,145 @@
-"""What bearings say of a transmitter's place.
+"""What sightings say of a transmitter's place.
 
 A bearing is the true one plus its receiver's heading error plus noise, or else a reflection,
-which may point anywhere. Each place counts once, however long the receiver stood there.
-A line or a panel gives two answers, a bearing and its mirror. Either is as likely to be the
-measured one, so the likelihood is the mean of theirs.
+which may point anywhere. Against a bearing that says nothing, its likelihood is
+
+    share + (1 - share) 360 t(e / sigma) / sigma
+
+where `share` is that of reflections, t is Student's density with 5 degrees of freedom, and e is
+the chord of the error in degrees. A line or a panel gives two answers, a bearing and its mirror.
+Either is as likely to be the measured one, so the likelihood is the mean of theirs.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from copy import copy
-from functools import reduce
-
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
-from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
-from ..library.angles import azimuth_error
-from .grouping import group_by_place
+from .sightings import DRIVE, Sightings, nearer, wrapped
 
-MOST_PLACES, MOST_STATIONS = 500, 200
-DRIVE = 8  # places, from which a heading error and reflections can be told from noise
-NOISE, NOISE_LOG_STD, LEAST_NOISE = 3.0, 0.5, 0.3  # degrees
-#: Most headings are right, many a few degrees off, and some badly: chances and deviations.
-HEADING_CHANCES, HEADING_STDS = np.array([0.45, 0.48, 0.07]), np.array([0.3, 4.0, 25.0])
-AGREEING = 10.0  # degrees
-STRETCH = 7  # places
-#: The share of a place's rows that must agree on a mirror. Fewer do if the array turned there.
-STEADY = 0.75
-
-
-def _nearer(turns: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
-    """Of each answer's turn, the smaller."""
-    return reduce(lambda a, b: np.where(np.abs(b) < np.abs(a), b, a), turns)
+#: Of the true noise over the expected: the deviation of its logarithm, and its least value.
+NOISE_LOG_STD, LEAST_NOISE = 0.5, 0.1
+#: Upwards, while places are searched for. Free noise would blur two transmitters into one.
+SEARCH_LOG_STD = 0.1
+#: A heading is a few degrees off, and sometimes badly: chances and deviations.
+HEADING_CHANCES, HEADING_STDS = np.array([0.88, 0.12]), np.array([4.0, 25.0])
+#: The best guess also allows that it is right, with this chance and deviation.
+RIGHT_CHANCE, RIGHT_STD = 0.45, 0.4
+STUDENT = 8 / (3 * np.pi * np.sqrt(5))  # t(0)
+BATCH = 24_000  # likelihoods at a time, which stay in the cache
+#: The columns of the parameters.
+NOISE, SHARE = 0, 1
 
 
-def _main_cluster(answers: np.ndarray) -> tuple[float, np.ndarray]:
-    """The mean of the bearings that agree best, and their rows. answers: (1 or 2, rows)."""
-    tried, voters = (answers[:, :: -(-answers.shape[1] // most)] for most in (32, 2000))
-    turns = _nearer(azimuth_error(voters[:, None], tried.reshape(-1, 1)))
-    centre = tried.flat[np.argmax(np.exp(-0.5 * (turns / AGREEING) ** 2).sum(axis=1))]
-    for _ in range(2):
-        turns = _nearer(azimuth_error(answers, centre))
-        near = np.abs(turns) <= 2 * AGREEING
-        centre += turns[near].mean()
-    return centre, near
+def likelihoods(
+    east: np.ndarray,
+    north: np.ndarray,
+    rays: list[tuple[np.ndarray, np.ndarray]],
+    sigma: np.ndarray,
+    share: np.ndarray | float,
+) -> np.ndarray:
+    """The formula above, in single precision for speed. All arguments broadcast together.
 
-
-def _other_answer(answers: np.ndarray, centre: float) -> float:
-    """The mirror of `centre` in rows that agree on it, or `centre` again if they have none."""
-    further = np.argmax(np.abs(azimuth_error(answers, centre)), axis=0)
-    other, near = _main_cluster(np.take_along_axis(answers, further[None], axis=0))
-    return other if near.mean() >= STEADY else centre
-
-
-def _members(labels: np.ndarray) -> list[np.ndarray]:
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+    east, north: from the receiver to the transmitter. rays: each answer's unit vector.
+    """
+    distance = np.sqrt(east * east + north * north + np.float32(1e-3))
+    sharpness = np.float32(2 / 5 * (180 / np.pi) ** 2) / (sigma * sigma)
+    total = np.float32(0)
+    for ray_east, ray_north in rays:
+        spread = 1 + np.abs(1 - (east * ray_east + north * ray_north) / distance) * sharpness
+        total = total + 1 / (spread * spread * spread)
+    return total * ((1 - share) * np.float32(360 * STUDENT / len(rays))) / sigma + share
 
 
 class Bearings:
-    """A term for the sampler. Its parameters: ln noise, logit of the share reflected, headings.
+    """A term for the sampler, for a transmitter that stands still.
 
-    points: (n, 2) metres. answers: (2, n), bearings and their mirrors or NaN, in degrees
-    clockwise from +y. std: (n,) degrees. station: (n,) labels.
+    Its parameters are the noise and the share of reflections, each as a standard normal variable,
+    and each drive's heading error in degrees. Places are (count, 1, 2), and results (count, n).
     """
 
-    def __init__(
-        self, points: np.ndarray, answers: np.ndarray, std: np.ndarray, station: np.ndarray
-    ) -> None:
-        stations = _members(np.unique(station, return_inverse=True)[1].ravel())
-        if len(stations) > MOST_STATIONS:
-            raise ValueError(
-                f"there are {len(stations)} stations, and the limit is {MOST_STATIONS}"
+    def __init__(self, sightings: Sightings, searching: bool = True) -> None:
+        self.sightings = sightings
+        self._east, self._north = np.float32([sightings.points.real, sightings.points.imag])
+        self._drives, self._places = sightings.drives, sightings.places
+        self._upwards = SEARCH_LOG_STD if searching and len(sightings) >= DRIVE else NOISE_LOG_STD
+        # Turning the rays by each drive's heading error is a product with these matrices.
+        member = sightings.drive == np.arange(self._drives + 1)[:, None]
+        self._turning = [
+            np.float32([[*member * sine, *member * -cosine], [*member * cosine, *member * sine]])
+            for sine, cosine in zip(
+                *(f(np.radians(sightings.answers)) for f in (np.sin, np.cos)), strict=True
             )
-        self.has_mirrors = bool(np.isfinite(answers[1]).any())
-        answers = np.where(np.isfinite(answers), answers, answers[0])[: 1 + self.has_mirrors]
-        merged, self._drives = [], 0
-        for rows in stations:
-            places = _members(
-                group_by_place(points[rows], max(MOST_PLACES // len(stations), 2 * DRIVE))
-            )
-            moves = len(places) >= DRIVE
-            self._drives += moves
-            for own in (rows[place] for place in places):
-                centre, near = _main_cluster(answers[:, own])
-                mirror = [_other_answer(answers[:, own[near]], centre)] if self.has_mirrors else []
-                stated = np.median(np.nan_to_num(std[own[near]]))
-                merged.append(
-                    [*points[own[near]].mean(axis=0), moves * self._drives, stated, centre, *mirror]
-                )
-        table = np.array(merged)
-        self.points, self._drive = table[:, :2], table[:, 2].astype(int)
-        #: (places, 1 or 2). Among mirrors, a place without one has its bearing twice.
-        self.answers = table[:, 4:]
-        self._stated = table[:, 3].astype(np.float32) ** 2
-        #: How much each place counts, which is less where neighbours share their errors.
-        self.weight = 1.0
-        #: How many times the posterior must be widened, for what the weight leaves of that.
-        self.widening = 1.0
+        ]
 
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
         kinds = rng.choice(HEADING_STDS, (count, self._drives), p=HEADING_CHANCES)
         return np.hstack([rng.normal(size=(count, 2)), rng.normal(0, kinds)])
 
     def log_prior(self, own: np.ndarray) -> np.ndarray:
-        return _heading_prior(own, HEADING_CHANCES) - 0.5 * np.sum(own[:, :2] ** 2, axis=1)
+        headings = np.log(_heading_density(self.headings(own))).sum(axis=1)
+        return headings - 0.5 * np.sum(own[:, :2] ** 2, axis=1)
 
-    def doubting_prior(self, own: np.ndarray) -> np.ndarray:
-        """The log prior of the heading errors, if none is likely to be just right."""
-        return _heading_prior(own, HEADING_CHANCES * (HEADING_STDS > 1))
+    def headings(self, own: np.ndarray) -> np.ndarray:
+        return own[:, 2 : 2 + self._drives]
 
-    def doubting_headings(self, own: np.ndarray) -> np.ndarray:
-        """Indices that redraw the particles as if no heading were likely to be right.
+    def trust(self, own: np.ndarray) -> np.ndarray:
+        """Weights for the draws, under a prior that favours a heading error of zero."""
+        headings = self.headings(own)
+        right = np.exp(-0.5 * (headings / RIGHT_STD) ** 2) / RIGHT_STD / _heading_density(headings)
+        return softmax(np.log(1 - RIGHT_CHANCE + RIGHT_CHANCE * right).sum(axis=1))
 
-        The best guess gains from trusting a heading, and the region must hold either way.
-        """
-        odds = softmax(self.doubting_prior(own) - _heading_prior(own, HEADING_CHANCES))
-        return np.random.default_rng(0).choice(len(own), 4 * len(own), p=odds)
+    def sigma(self, own: np.ndarray) -> np.ndarray:
+        """The noise in degrees. Under DRIVE places cannot show that it is less than expected."""
+        level = np.clip(own[:, NOISE, None], -20, 6)
+        factor = LEAST_NOISE + np.exp(level * np.where(level > 0, self._upwards, NOISE_LOG_STD))
+        if self.sightings.error_is_set:
+            factor = np.ones_like(factor)
+        elif self._places < DRIVE:
+            factor = np.clip(factor, 1, 1 if self.sightings.by_hand else None)
+        return factor.astype(np.float32) * self.sightings.error.astype(np.float32)
 
-    def corrected(self, own: np.ndarray) -> list[np.ndarray]:
-        """Each answer less its heading error, (count, places of the receivers)."""
-        headings = np.pad(own[:, 2:], ((0, 0), (1, 0))).astype(np.float32)[:, self._drive]
-        return [answer - headings for answer in self.answers.T.astype(np.float32)]
-
-    def turns(self, places: np.ndarray, own: np.ndarray) -> list[np.ndarray]:
-        """Each answer's error in degrees, shaped likewise. In single precision, for speed."""
-        east, north = (
-            places[:, 0, axis, None].astype(np.float32) - self.points[:, axis].astype(np.float32)
-            for axis in (0, 1)
-        )
-        true = np.arctan2(east, north) * (180 / np.pi)
-        turns = (answer - true for answer in self.corrected(own))
-        return [turn - 360 * np.rint(turn / 360) for turn in turns]
-
-    def _densities(self, places: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Direct and reflected, as multiples of a uniform density."""
-        noise = LEAST_NOISE + NOISE * np.exp(NOISE_LOG_STD * own[:, :1].astype(np.float32))
+    def share(self, own: np.ndarray) -> np.ndarray:
         # Among a few stations a reflection would explain anything away, and most of all among two.
-        usual, spread = -9.0 if len(self.points) == 2 else -3.5, 0.1
-        if len(self.points) >= DRIVE:
-            usual, spread = -2.0, 1.5
-        share = expit(usual + spread * own[:, 1:2]).astype(np.float32)
-        variance = np.maximum(noise**2, self._stated)
-        exponents = [np.maximum(turn**2 / (-2 * variance), -60) for turn in self.turns(places, own)]
-        scale = (1 - share) * (360 / len(exponents))
-        return scale * reduce(np.add, map(np.exp, exponents)) / np.sqrt(2 * np.pi * variance), share
+        # Mirrors cross by chance more often, so there it must be rarer still.
+        usual, spread = -9.0 if self._places <= 2 else -3.5 - self.sightings.has_mirrors, 0.1
+        if max(self._places, self.sightings.weight.sum()) >= DRIVE:
+            usual, spread = -1.5, 1.5
+        return expit(usual + spread * own[:, SHARE, None]).astype(np.float32)
+
+    def offsets(self, places: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """East and north from each receiver to the transmitter."""
+        east, north = places[:, 0].T.astype(np.float32)[..., None]
+        return east - self._east, north - self._north
+
+    def _rays(self, own: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        turns = np.zeros((len(own), 1 + self._drives), np.float32)
+        turns[:, 1:] = np.radians(self.headings(own))
+        turned = np.hstack([np.cos(turns), np.sin(turns)])
+        return [(turned @ east, turned @ north) for east, north in self._turning]
+
+    def densities(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
+        offsets = self.offsets(places, own)
+        return likelihoods(*offsets, self._rays(own), self.sigma(own), self.share(own))
 
     def log_densities(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """(count, places of the receivers), before any weight."""
-        return np.log(np.add(*self._densities(places, own)))
+        """Of each sighting, before its weight."""
+        return np.log(self.densities(places, own))
 
     def log_likelihood(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
-        return self.weight * self.log_densities(places, own).sum(axis=1, dtype=float)
+        weight = self.sightings.weight.astype(np.float32)
+        rows = max(BATCH // len(weight), 1)
+        batches = (slice(start, start + rows) for start in range(0, len(own), rows))
+        return np.hstack([self.log_densities(places[k], own[k]) @ weight for k in batches])
 
-    def likeliest_near(self, start: np.ndarray, own: np.ndarray) -> np.ndarray:
-        def cost(place: np.ndarray) -> float:
-            return -self.log_likelihood(place[None, None], own[None])[0]
-
-        options = {"initial_simplex": start + 30 * np.eye(3, 2), "xatol": 0.1}
-        return minimize(cost, start, method="Nelder-Mead", options=options).x
-
-    def direct(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """Which places' bearings point at the transmitter, by most of the particles."""
-        return np.greater(*self._densities(places, own)).mean(axis=0) > 0.5
-
-    def refined(self, places: np.ndarray, own: np.ndarray) -> Bearings:
-        """Without the stretches that lean to one side, and weighted for the errors that are shared.
-
-        A reflection of a few degrees passes for noise at each place, but not for long.
-        """
-        errors, direct = _nearer(self.turns(places, own)).mean(axis=0), self.direct(places, own)
-        if direct.sum() < 4 * STRETCH:
-            return self
-        limit = 4 * errors[direct].std()
-        lone = ~direct & ~minimum_filter1d(~direct, 3)  # a stray says nothing of its neighbours
-        lean = uniform_filter1d(np.where(lone, 0, np.clip(errors, -limit, limit)), STRETCH)
-        usual = max(1.5 * np.median(np.abs(lean[direct])), LEAST_NOISE / 3)
-        kept = ~maximum_filter1d(np.abs(lean) > 3 * usual, 3)
-        other = copy(self)
-        for name in ("points", "answers", "_drive", "_stated"):
-            setattr(other, name, getattr(self, name)[kept])
-        shared = _correlation(errors[kept & direct])
-        # With any less weight, nothing would tell the bearings from reflections.
-        other.weight = min(max(1 / shared, 2 * DRIVE / kept.sum()), 1)
-        other.widening = math.sqrt(other.weight * shared)
-        return other
+    def errors(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Of each sighting's nearer answer, in degrees."""
+        true = np.degrees(np.arctan2(*self.offsets(places, own)))
+        headings = np.pad(self.headings(own), ((0, 0), (1, 0)))[:, self.sightings.drive]
+        return nearer(wrapped(self.sightings.answers[:, None] - headings - true))
 
 
-def _heading_prior(own: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    kinds = np.exp(-0.5 * (own[:, 2:, None] / HEADING_STDS) ** 2) / HEADING_STDS
-    return np.log(kinds @ chances + 1e-300).sum(axis=1)
-
-
-def _correlation(errors: np.ndarray) -> float:
-    """How many successive errors make one independent one: 1 + 2 sum of autocorrelations."""
-    errors = errors - errors.mean()
-    power = errors @ errors + len(errors) * LEAST_NOISE**2
-    lagged = np.correlate(errors, errors, "full")[len(errors) :] / power
-    clear = np.cumprod(lagged > 1.5 / np.sqrt(len(errors)))
-    # The fit has already absorbed the slowest part, hence 3 and not 2.
-    return 1 + 3 * float(lagged @ clear)
+def _heading_density(headings: np.ndarray) -> np.ndarray:
+    """But for a constant."""
+    kinds = np.exp(-0.5 * (headings[..., None] / HEADING_STDS) ** 2) / HEADING_STDS
+    return kinds @ HEADING_CHANCES + 1e-300

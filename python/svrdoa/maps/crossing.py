@@ -1,158 +1,166 @@
-"""A fix from bearings, and the reasons why there may be none."""
+"""The fix of a transmitter that stands still, from a first posterior of its place."""
 
 from __future__ import annotations
 
-import contextlib
-import itertools
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
+from scipy.optimize import minimize
 
-from .bearings import DRIVE, Bearings
-from .fix import Fix, NoFixError, fix_from, spanning
-from .grouping import SAME_PLACE
-from .rivals import Territory, find_peaks, log_odds
-from .sampler import REACH, PlacePrior, Term, sample_posterior
-from .strengths import LEAST_PLACES, best_of, by_place, peaks_by_umf
-from .survey import SWAPPED, Survey
+from .bearings import Bearings
+from .fix import Fix, fix_from, spanning
+from .frame import LocalFrame
+from .grouping import SAME_PLACE, some_of
+from .posterior import Posterior
+from .rivals import LEAST_CHANCE, MOST_PLACES, clumps, lost_image, mirror_odds
+from .sampler import THOROUGH, PlacePrior, resampled
+from .sightings import DRIVE
+from .strengths import LEAST_PLACES, best_of, by_place
+from .survey import Survey
+from .walls import if_a_wall
 
 #: For reflections too slight to be found, and for the noise that went with those that were.
 WIDENING = 1.15
-#: Against the best place, of another that is still shown. A 95% region omits as much.
-LEAST_ODDS = 0.05
-#: Peaks within this share of their range are reported as one place, with a radius that spans them.
+#: More where errors are shared, since the fit absorbs those that last longest, and hides them.
+SHARED_WIDENING = 0.45
+#: Places within this share of their range are reported as one, with a radius that spans them.
 #: They arise where a line points at the transmitter, so that its two answers nearly agree.
 ONE_PLACE = 0.12
+#: A place has a range if its radius is under this share of it.
+RANGED = 0.5
+STRETCH = 7  # sightings, over which a lean to one side is measured
+#: Of the draws. A mirror image with so few is still weighed, since luck may have cost it the rest.
+FAINT_MIRROR = 0.01
+LEAST_ERROR = 0.3  # degrees
+MOST_STRENGTHS = 80  # places
+#: Strengths are used if they span so many dB, and path loss leaves only this share of their spread.
+#: In a town, shadows make peaks of their own.
+LEAST_RISE, SHADOWS = 20.0, 0.4
+MIRRORS = "Each bearing has a mirror. To tell the places apart, measure with the array facing another way."
+WALL = "The bearings meet near one stretch of road, as they would at a wall. Drive on to be sure."
+NO_RANGE = "The bearings hardly give a range. Move across them to narrow the region."
 
 
-def _heading_error(own: np.ndarray) -> float:
-    return float(np.median(own[:, 2])) if own.shape[1] > 2 else np.nan
+def cross_bearings(first: Posterior, survey: Survey, rows: np.ndarray, frame: LocalFrame) -> Fix:
+    """rows: a mask of those whose strengths may be this transmitter's. frame: the sightings'."""
+    places, caution = _rival_places(first)
+    places = sorted(places, key=lambda each: -each[0])[:MOST_PLACES]
+    places = [each for each in places if each[0] >= LEAST_CHANCE * places[0][0]]
+    fixes = []
+    for _, found in places:
+        drawn, widening = found, 1.0
+        if found.radius < RANGED * np.median(found.ranges):
+            drawn, widening = _sharpened(found)
+        elif len(places) == 1:
+            drawn = _with_strengths(found, survey[rows], frame)
+        fix = fix_from(frame, drawn.cloud, first.sightings.places, _best_guess(drawn), widening)
+        about = {"heading_error_deg": drawn.heading_error_deg, "error_deg": drawn.error_deg}
+        fixes.append(replace(fix, reflected=found.reflected, **about))
+    fix = spanning(frame, fixes, [chance for chance, _ in places])
+    distance = np.median(places[0][1].ranges)
+    if fix.candidates and fix.radius95_m >= ONE_PLACE * distance:
+        return replace(fix, caution=caution)
+    return replace(fix, candidates=(), caution=NO_RANGE if fix.radius95_m > distance else "")
 
 
-def _terms_of(survey: Survey) -> tuple[PlacePrior, Bearings]:
-    points, answers = survey.points[:, :2], survey.answers_on_plane()
-    bearings = Bearings(points, answers, survey.bearing_std_deg, survey.station)
-    middle = bearings.points.mean(axis=0)
-    extent = np.linalg.norm(bearings.points - middle, axis=1).max()
-    if extent < SAME_PLACE / 2:
-        raise NoFixError(
-            "the geometry fixes nothing: every bearing is from the same place, so move "
-            "sideways or add a station"
-        )
-    # This power favours no parallax, which is what bearings measure of the range.
-    return PlacePrior(middle[None], 2 * extent, max(REACH, 4 * extent), 1.5), bearings
+def _rival_places(first: Posterior) -> tuple[list[tuple[float, Posterior]], str]:
+    """Each separate place with its chance, and a word on why there are several."""
+    mirrors = first.sightings.has_mirrors
+    parts = [first[each] for each in clumps(first.cloud, FAINT_MIRROR if mirrors else LEAST_CHANCE)]
+    if mirrors and len(parts) == 1 and first.sightings.drives:
+        parts += lost_image(first)
+    odds, caution = np.array([len(each.cloud) for each in parts]), ""
+    if mirrors and len(parts) > 1:
+        odds, caution = mirror_odds(parts), MIRRORS
+    latest = sorted(zip(odds / odds.sum(), parts, strict=True), key=lambda each: -each[0])
+    places = []
+    for _ in range(2):  # if the first is a wall, the best of the other places may be one too
+        chance, best = latest[0]
+        lost, rest = if_a_wall(best)
+        if not rest or chance * lost < LEAST_CHANCE / 2:
+            break
+        places += [(chance * (1 - lost), best), *latest[1:]]
+        latest = [(chance * lost * len(k) / len(rest.cloud), rest[k]) for k in clumps(rest.cloud)]
+        caution = caution or WALL
+    return places + latest, caution
 
 
-class _Crossing:
-    """A first posterior from a survey's bearings, in which every place counts in full."""
-
-    def __init__(self, prior: PlacePrior, bearings: Bearings, *within: Territory) -> None:
-        self.prior, self.bearings, self.within = prior, bearings, within
-        self.places = len(bearings.points)
-        cloud, own, *_ = sample_posterior([prior, bearings, *within])
-        self.draws = cloud[:, None], own
-        #: The log likelihood over bearings that point anywhere.
-        self.support = np.median(bearings.log_likelihood(*self.draws))
-        self.heading_error = _heading_error(own)
-        self.reflected = float(1 - bearings.direct(*self.draws).mean())
+def _best_guess(found: Posterior) -> np.ndarray:
+    """It gains from trusting the heading, while the region must hold either way."""
+    trusted = resampled(found.bearings.trust(found.own), 1000, np.random.default_rng(0))
+    centre = np.median(found.cloud[trusted], axis=0)
+    # From a few places the cloud is wide and skewed, and its middle is not where the rays cross.
+    return centre if found.sightings.places >= DRIVE else _likeliest_near(found, centre)
 
 
-def cross_bearings(survey: Survey, check_swapped: bool) -> Fix:
-    rows = np.flatnonzero(np.isfinite(survey.bearing_deg))
-    if len(rows) < 2:
-        raise NoFixError("too few rows: a fix needs at least 2 bearings, and there is 1")
-    with_bearings = survey[rows]
-    crossing = _Crossing(*_terms_of(with_bearings))
-    if check_swapped:
-        _refuse_if_swapped(with_bearings, crossing)
-    if crossing.reflected > 0.7 or crossing.support < min(1.5 * crossing.places, 12):
-        raise NoFixError(
-            "the bearings agree on no place: check the heading, and which way the array is wired"
-        )
-    peaks = np.empty((0, 2))
-    if crossing.bearings.has_mirrors:
-        peaks = find_peaks(crossing.bearings, crossing.prior, *crossing.draws)
-    fixes = _candidates(with_bearings, crossing, survey, peaks)
-    if not any(_has_range(fix, with_bearings, crossing) for fix in fixes):
-        raise NoFixError(
-            "the geometry fixes nothing: the bearings are too near parallel to give a range, so "
-            "move across them"
-        )
-    fix = fixes[0] if len(fixes) == 1 else spanning(with_bearings.frame, fixes)
-    close = fix.radius95_m < ONE_PLACE * _range_of(fix, with_bearings, crossing)
-    return replace(fix, candidates=()) if close else fix
+def _likeliest_near(found: Posterior, start: np.ndarray) -> np.ndarray:
+    own = np.median(found.own, axis=0)[None]
+
+    def cost(place: np.ndarray) -> float:
+        return -found.bearings.log_likelihood(place[None, None], own)[0]
+
+    options = {"initial_simplex": start + 30 * np.eye(3, 2), "xatol": 0.1}
+    crossed = minimize(cost, start, method="Nelder-Mead", options=options).x
+    usual = np.median(np.linalg.norm(found.cloud - start, axis=1))
+    return crossed if np.linalg.norm(crossed - start) < usual else start
 
 
-def _candidates(survey: Survey, crossing: _Crossing, whole: Survey, peaks: np.ndarray) -> list[Fix]:
-    """A fix for each of the peaks that the bearings cannot rule out, the likeliest first."""
-    if len(peaks) < 2:
-        return [_refine(survey, crossing, whole)]
-    prior, bearings = crossing.prior, crossing.bearings
-    parts = [
-        _Crossing(prior, bearings, Territory(bearings.points, peaks, k)) for k in range(len(peaks))
-    ]
-    odds = np.exp(log_odds(bearings, prior, [part.draws for part in parts]))
-    kept = [k for k in np.argsort(-odds) if odds[k] >= LEAST_ODDS]
-    fixes = {
-        k: replace(_refine(survey, parts[k], whole), chance=float(odds[k] / odds[kept].sum()))
-        for k in kept
-    }
-    ranged = [k for k in kept if _has_range(fixes[k], survey, crossing)]
-    for better, worse in itertools.combinations(ranged, 2):
-        a, b = fixes[better], fixes[worse]
-        if a.distance_to(b.lat, b.lon) < a.radius95_m + b.radius95_m:  # one place, cut in two
-            return _candidates(survey, crossing, whole, np.delete(peaks, worse, axis=0))
-    return list(fixes.values())
+def _sharpened(found: Posterior) -> tuple[Posterior, float]:
+    """Drawn again with the weight that the errors' correlation allows, and a factor to widen it by.
+
+    Stretches that lean to one side are left out. A reflection of a few degrees passes for noise at
+    each place, but not for long.
+    """
+    sightings, direct = found.sightings, found.direct
+    if direct.sum() < 4 * STRETCH or not sightings.drive.any():
+        return found, 1.0
+    order = np.argsort(sightings.station, kind="stable")
+    sightings, direct = sightings[order], direct[order]
+    errors = np.median(found.bearings.errors(*found.witnesses), axis=0)[order]
+    limit = 4 * errors[direct].std()
+    lone = ~direct & ~minimum_filter1d(~direct, 3)  # a stray says nothing of its neighbours
+    lean = uniform_filter1d(np.where(lone, 0, np.clip(errors, -limit, limit)), STRETCH)
+    usual = max(1.5 * np.median(np.abs(lean[direct])), LEAST_ERROR / 3)
+    kept = ~maximum_filter1d(np.abs(lean) > 3 * usual, 3)
+    if (kept & direct).sum() < 2 * STRETCH:
+        return found, 1.0
+    weight = sightings.weighted(SAME_PLACE).weight * kept
+    shared = _correlation(errors[kept & direct], weight[kept & direct])
+    # With any less weight, nothing would tell the bearings from reflections.
+    factor = min(max(1 / shared, 2 * DRIVE / weight.sum()), 1)
+    bearings = Bearings(replace(sightings, weight=factor * weight)[kept], searching=False)
+    near = PlacePrior(found.centre[None], 2 * found.radius + 10, 3 * found.radius + 20, 1)
+    return Posterior.of(bearings, near, peaks=found.cloud[:: len(found.cloud) // 4] @ [1, 1j]), (
+        WIDENING + SHARED_WIDENING * (1 - 1 / shared)
+    ) * np.sqrt(factor * shared)
 
 
-def _range_of(fix: Fix, survey: Survey, crossing: _Crossing) -> float:
-    centre = survey.frame.to_metres(fix.lat, fix.lon)
-    return float(np.median(np.linalg.norm(crossing.bearings.points - centre, axis=1)))
+def _correlation(errors: np.ndarray, weight: np.ndarray) -> float:
+    """How many successive errors make one independent one: 1 + 2 sum of autocorrelations."""
+    errors = (errors - np.average(errors, weights=weight)) * weight
+    power = errors @ errors + weight @ weight * LEAST_ERROR**2
+    lagged = np.correlate(errors, errors, "full")[len(errors) :] / power
+    clear = np.cumprod(lagged > 1.5 / np.sqrt(len(errors)))
+    # The fit has already absorbed the slowest part, hence 3 and not 2.
+    return 1 + 3 * float(lagged @ clear)
 
 
-def _has_range(fix: Fix, survey: Survey, crossing: _Crossing) -> bool:
-    distance = _range_of(fix, survey, crossing)
-    return bool(fix.radius95_m <= min(distance, 0.8 * crossing.prior.reach - distance))
-
-
-def _refuse_if_swapped(survey: Survey, crossing: _Crossing) -> None:
-    """Swapped columns are a mirror image, in which bearings that crossed no longer do."""
-    if crossing.places >= DRIVE and np.abs(survey.lon).max() <= 90:
-        with contextlib.suppress(NoFixError):
-            mirrored = _Crossing(*_terms_of(replace(survey, lat=survey.lon, lon=survey.lat)))
-            better = mirrored.support / mirrored.places - crossing.support / crossing.places
-            # On a straight road they still cross, if the heading is taken to be far off.
-            straighter = abs(crossing.heading_error) > 20 and abs(mirrored.heading_error) < 5
-            if better > (-0.1 if straighter else 0.3 + 5 / crossing.places):
-                raise ValueError(f"{SWAPPED}: the bearings fit better the other way round")
-
-
-def _refine(survey: Survey, crossing: _Crossing, whole: Survey) -> Fix:
-    bearings = crossing.bearings.refined(*crossing.draws)
-    terms: list[Term] = [crossing.prior, bearings]
-    # Strengths from different receivers are on different scales.
-    if np.all(whole.station == whole.station[0]):
-        points, rss = by_place(whole, survey.frame)
-        if len(rss) >= LEAST_PLACES:
-            starts = np.median(crossing.draws[0], axis=0), peaks_by_umf(points, rss, 1)
-            strengths = best_of(points, rss, starts)
-            strengths.weight = strengths.widening**-2
-            if strengths.has_a_peak():
-                near_peak = PlacePrior(
-                    strengths.fit.places, strengths.scale, crossing.prior.reach, 1
-                )
-                terms = [near_peak, bearings, strengths]
-    cloud, own, *_ = sample_posterior([*terms, *crossing.within])
-
-    centre = np.median(cloud, axis=0)
-    if crossing.places < DRIVE:  # so wide a cloud is skewed, and its middle is not where rays cross
-        crossed = bearings.likeliest_near(centre, np.median(own, axis=0))
-        centre = crossed if np.isfinite(crossing.prior.log_prior(crossed[None])) else centre
-    fix = fix_from(
-        survey.frame,
-        cloud[bearings.doubting_headings(own)],
-        crossing.places,
-        centre,
-        WIDENING * bearings.widening,
+def _with_strengths(found: Posterior, survey: Survey, frame: LocalFrame) -> Posterior:
+    """Strengths give the range that bearings lack, if they have a peak."""
+    if np.any(survey.station != survey.station[0]):  # their scales differ
+        return found
+    points, rss = by_place(survey, frame)
+    if len(rss) < LEAST_PLACES:
+        return found
+    points, rss = (each[some_of(len(rss), MOST_STRENGTHS)] for each in (points, rss))
+    if np.ptp(rss) < LEAST_RISE:
+        return found
+    strengths = best_of(points, rss, [found.centre[None], points[None, np.argmax(rss)]])
+    strengths.weight = strengths.widening**-2
+    if not strengths.has_a_peak() or np.std(rss - strengths.fit(points)) > SHADOWS * rss.std():
+        return found
+    near_peak = PlacePrior(strengths.fit.places, strengths.scale, found.prior.reach, 1)
+    return Posterior.of(
+        found.bearings, near_peak, THOROUGH._replace(moves=4, clouds=2), [strengths]
     )
-    return replace(fix, reflected=crossing.reflected, heading_error_deg=_heading_error(own))

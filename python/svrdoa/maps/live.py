@@ -23,7 +23,7 @@ SAME_CHANNEL = 3000.0  # hertz
 #: A station has moved once it has been this many places from where it began.
 MOVED = 3
 #: Seconds. Fixed stations' bearings are kept for the first, until one is silent for the second.
-HISTORY, SILENCE = 60.0, 3.0
+HISTORY, SILENCE = 120.0, 3.0
 NAMES = ("lat", "lon", "bearing_deg", "mirror_bearing_deg", "azimuth_std_deg", "frequency_hz")
 UNKNOWN = (
     *("lat", "lon", "radius95_m", "mirror_lat", "mirror_lon", "mirror_radius95_m"),
@@ -50,7 +50,7 @@ class RecentBearings:
     """Keeps a bounded number of bearings, spread over the places that they were taken at.
 
     window: seconds within which bearings are crossed. None crosses all. "auto" crosses all once a
-        station has moved, and until then the last minute of the stations that are still heard.
+        station has moved, and until then two minutes of the stations that are still heard.
     """
 
     def __init__(self, window: Window) -> None:
@@ -117,9 +117,9 @@ def _thinned(rows: list[Row]) -> list[Row]:
 def fix_messages(
     frequency: float, rows: list[Row], error_deg: float | None = None
 ) -> list[dict[str, Any]]:
-    """One for each transmitter. Without a fix, `valid` is False and `status` says why.
+    """One for each transmitter, in the order in which they were last heard.
 
-    Where several places fit, the radius spans them and the second is given too.
+    Without a fix, `valid` is False and `status` says why. Where several places fit, the radius spans them and the second is given too.
     """
     columns = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
     message: dict[str, Any] = dict.fromkeys(UNKNOWN, math.nan) | {"time_s": rows[-1].time_s}
@@ -129,10 +129,11 @@ def fix_messages(
     except ValueError as reason:
         none = {"valid": False, "status": str(reason), "transmitter": 0, "transmitters": 0}
         return [message | none]
-    return [
+    messages = [
         message | {"valid": True, "transmitter": k, "transmitters": len(fixes)} | _fields_of(fix)
         for k, fix in enumerate(fixes, 1)
     ]
+    return sorted(messages, key=lambda each: each["time_s"])
 
 
 def _fields_of(fix: Fix) -> dict[str, Any]:

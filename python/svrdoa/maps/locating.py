@@ -34,9 +34,14 @@ def locate(
         raise ValueError(
             f"a bearing's error must be above 0 and at most {MOST_ERROR} degrees, not {error_deg}"
         )
-    if (transmitters or 1) > 1 or not np.isfinite(survey.bearing_deg).any():
+    if not np.isfinite(survey.bearing_deg).any():
         return _from_strengths(survey, transmitters)
-    found = find_transmitters(survey, transmitters, check_swapped, error_deg)
+    try:
+        found = find_transmitters(survey, transmitters, check_swapped, error_deg)
+    except NoFixError:
+        if (transmitters or 1) > 1 and np.isfinite(survey.rss_db).any():
+            return _from_strengths(survey, transmitters)
+        raise
     return [each.fix() for each in found]
 
 
@@ -56,7 +61,7 @@ def _from_strengths(survey: Survey, count: int | None) -> list[Fix]:
     found = find_sources(points, rss, count)
     if not found.has_a_peak():
         raise NoFixError("the signal strengths have no peak: survey a wider area")
-    cloud = sample_posterior([PlacePrior(found.peaks, found.scale, REACH, 2), found])[0]
+    cloud = sample_posterior([PlacePrior(found.peaks, found.scale, REACH, 2), found]).parameters[0]
     fixes = [
         fix_from(survey.frame, own, len(rss), np.median(own, axis=0), found.widening)
         for own in np.hsplit(cloud, len(found.peaks))

@@ -1,49 +1,103 @@
-"""The separate places at which bearings and their mirrors cross, and the odds between them.
-
-A straight drive with a line along the road fits the transmitter and its image across the road
-alike. One cloud of particles can lose either by chance, so each peak of the likelihood is given
-the part of the plane that is nearest to it, and is sampled there alone.
-"""
+"""The separate places in a cloud of draws, and the odds between a place and its mirror image."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial import cKDTree
 
-from .bearings import DRIVE, Bearings
+from .fix import Fix, fix_from, spanning
+from .frame import LocalFrame
 from .grouping import some_of
-from .sampler import PlacePrior
+from .posterior import Posterior
+from .sightings import DRIVE
 
-MOST_PEAKS = 4  # as many as two stations' four rays can make
-WITNESSES = 32  # places, from which the border between two peaks is judged
-PAIRS = 1500  # of rays, whose crossings are tried
-#: A peak is worth sampling if its log likelihood is this near the best: a margin and a share.
-#: They are generous, since a peak that is sampled in vain costs only time.
-MARGIN, SHARE = 8.0, 0.25
-VALLEY = 2.0  # in log likelihood, below the lower of two peaks
-#: A place's lead in log likelihood counts as luck up to this. More means that one peak misses.
+MOST_PLACES = 4  # as many as two stations' four rays can make
+#: A place with less chance is not shown. A 95% region omits as much.
+LEAST_CHANCE = 0.05
+SAMPLE, NEIGHBOURS = 500, 12  # draws, from which the density is estimated
+VALLEY = 2.5  # in log density, below the lower of two peaks
+AS_MANY = 0.15  # of the sightings, which a mirror image may lack
+#: A sighting's lead in log likelihood counts as luck up to this. More means that one place misses.
 LUCK = 2.0
 #: For what that limit cuts off. Without it, leads on simulated straight drives were 1.3 RMS.
 CAUTION = 1.4
 
 
-class Territory:
-    """A term for the sampler that keeps it where the receivers see it nearest to one peak.
+def _peaks(points: np.ndarray) -> np.ndarray:
+    """For each point, the densest one of its hill. Hills merge unless a deep valley parts them.
 
-    Nearness in metres would not do: a distant peak's ridge reaches most of the way in.
+    This is persistence-based clustering (Chazal, Guibas, Oudot and Skraba, 2013).
     """
+    distances, neighbours = cKDTree(points).query(points, min(NEIGHBOURS, len(points)))
+    height = (-2 * np.log(distances[:, -1] + 1e-9)).tolist()
+    parent = [-1] * len(points)
 
-    def __init__(self, points: np.ndarray, peaks: np.ndarray, index: int) -> None:
-        self._points = points[some_of(len(points), WITNESSES)]
-        seen = self._directions(peaks)
-        away = np.delete(seen, index, axis=0) - seen[index]
-        self._normals = away / np.sum(away**2, axis=1, keepdims=True)
+    def top(point: int) -> int:
+        while parent[point] != point:
+            point = parent[point]
+        return point
 
-    def _directions(self, places: np.ndarray) -> np.ndarray:
-        """The unit vectors from the receivers to each of (count, 2) places, end to end."""
-        away = places[:, None] - self._points
-        return (away / np.linalg.norm(away, axis=-1, keepdims=True)).reshape(len(places), -1)
+    for point in np.argsort(height)[::-1].tolist():
+        tops = [top(each) for each in neighbours[point].tolist() if parent[each] >= 0]
+        parent[point] = tops[0] if tops else point
+        highest = max(tops, key=height.__getitem__, default=point)
+        for each in tops:
+            if height[each] < height[point] + VALLEY:
+                parent[each] = highest
+    return np.array([top(point) for point in range(len(points))])
+
+
+def clumps(cloud: np.ndarray, least: float = LEAST_CHANCE) -> list[np.ndarray]:
+    """The indices of the draws (n, 2) at each separate place, the largest first.
+
+    least: a place with a smaller share of the draws joins its neighbours.
+    """
+    distinct = np.unique(cloud @ [1, 1j]).view(float).reshape(-1, 2)
+    if len(distinct) < 2 * NEIGHBOURS:
+        return [np.arange(len(cloud))]
+    points = distinct[some_of(len(distinct), SAMPLE)]
+    labels = _peaks(points)
+    sizes = np.bincount(labels)
+    largest = np.argsort(-sizes, kind="stable")[:MOST_PLACES]
+    kept = np.isin(labels, largest[sizes[largest] >= min(least * len(points), sizes.max())])
+    labels = labels[kept][cKDTree(points[kept]).query(cloud)[1]]
+    found = sorted((np.flatnonzero(labels == k) for k in np.unique(labels)), key=len, reverse=True)
+    return _joined(cloud, found)
+
+
+def _joined(cloud: np.ndarray, found: list[np.ndarray]) -> list[np.ndarray]:
+    """Clumps that reach each other are one place, which chance has cut in two."""
+    centres = [np.median(cloud[each], axis=0) for each in found]
+    radii = [
+        np.quantile(np.linalg.norm(cloud[each] - centre, axis=1), 0.8)
+        for each, centre in zip(found, centres, strict=True)
+    ]
+    for b in range(len(found)):
+        for a in range(b):
+            if (
+                np.linalg.norm(centres[a] - centres[b])
+                < 2 * (radii[a] * radii[b]) ** 0.5 + max(radii[a], radii[b]) / 2
+            ):
+                rest = [each for k, each in enumerate(found) if k not in (a, b)]
+                both = np.concatenate([found[a], found[b]])
+                return _joined(cloud, sorted([both, *rest], key=len, reverse=True))
+    return found
+
+
+def fix_with_rivals(frame: LocalFrame, cloud: np.ndarray, places: int) -> Fix:
+    """From equally likely draws (n, 2) in metres, with a candidate for each separate place."""
+    parts = [cloud[each] for each in clumps(cloud)]
+    fixes = [fix_from(frame, part, places, np.median(part, axis=0), 1.0) for part in parts]
+    return spanning(frame, fixes, [len(part) for part in parts])
+
+
+class _Outside:
+    """A term for the sampler that keeps it out of a circle."""
+
+    def __init__(self, centre: np.ndarray, radius: float) -> None:
+        self._centre, self._radius = centre, radius
 
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
         return np.empty((count, 0))
@@ -52,76 +106,30 @@ class Territory:
         return np.zeros(len(own))
 
     def log_likelihood(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """A steep slope beyond the border, down which the first particles find their way in."""
-        beyond = (self._directions(places[:, 0]) @ self._normals.T).max(axis=1)
-        return -1e4 * np.maximum(beyond, 0)
+        return -1e6 * (np.linalg.norm(places[:, 0] - self._centre, axis=1) < self._radius)
 
 
-def _crossings(points: np.ndarray, answers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Where random pairs of rays meet, (at most PAIRS, 2). answers: (2, places) degrees."""
-    rows = rng.integers(len(points), size=(2, PAIRS))
-    first, second = 1j * np.exp(-1j * np.radians(answers[rng.integers(2, size=rows.shape), rows]))
-    start, end = (points @ [1, 1j])[rows]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        sine = (first.conj() * second).imag
-        along = np.array([((end - start).conj() * ray).imag / sine for ray in (second, first)])
-        met = np.all((along > 0) & np.isfinite(along), axis=0)
-    return np.unique(start[met] + along[0, met] * first[met]).view(float).reshape(-1, 2)
+def lost_image(found: Posterior) -> list[Posterior]:
+    """The best place elsewhere, if as many bearings point at it. Luck may have left it no draws."""
+    radius = max(2 * found.radius, 0.2 * float(np.median(found.ranges)))
+    other = Posterior.of(found.bearings, found.prior, others=[_Outside(found.centre, radius)])
+    other = other[clumps(other.cloud)[0]]
+    apart = np.linalg.norm(other.centre - found.centre) > 1.5 * radius
+    return [other] if apart and other.reflected < found.reflected + AS_MANY else []
 
 
-def find_peaks(
-    bearings: Bearings, prior: PlacePrior, places: np.ndarray, own: np.ndarray
-) -> np.ndarray:
-    """The places that are worth sampling apart, (1 to MOST_PEAKS, 2), from draws over them all."""
-    rng = np.random.default_rng(0)
-    best = np.argmax(bearings.log_likelihood(places, own) + bearings.log_prior(own))
-    # As much noise as is plausible. An array that is mounted askew turns the image the other way.
-    noise, share, headings = np.quantile(own[:, 0], 0.9), own[best, 1], own[best, 2:]
-    settings = np.array([[[noise, share, *(sign * headings)]] for sign in (1, -1)])
-
-    def height(points: np.ndarray) -> np.ndarray:
-        return np.max([bearings.log_likelihood(points[:, None], each) for each in settings], axis=0)
-
-    crossings = [
-        _crossings(bearings.points, np.vstack(bearings.corrected(each)), rng) for each in settings
-    ]
-    tried = np.vstack([places[best], places[::8, 0], prior.draw(rng, 300), *crossings])
-    tried = tried[np.isfinite(prior.log_prior(tried))]
-    heights = height(tried)
-    order = np.argsort(-heights)
-    order = order[heights[order] > (1 - SHARE) * heights.max() - MARGIN]
-    tried, heights = tried[order], heights[order]
-    sides = np.less(*np.abs(bearings.turns(tried[:, None], settings[0])))
-
-    peaks: list[np.ndarray] = []
-    while len(tried) and len(peaks) < MOST_PEAKS:
-        peaks.append(tried[0])
-        # Another peak takes another answer somewhere, and lies beyond a valley.
-        apart = np.any(sides != sides[0], axis=1)
-        between = np.linspace(tried[0], tried[apart], 9)[1:-1]
-        lowest = height(between.reshape(-1, 2)).reshape(7, -1).min(axis=0)
-        apart[apart] = lowest < heights[apart] - VALLEY
-        tried, heights, sides = tried[apart], heights[apart], sides[apart]
-    return np.array(peaks)
-
-
-def log_odds(
-    bearings: Bearings, prior: PlacePrior, draws: Sequence[tuple[np.ndarray, np.ndarray]]
-) -> np.ndarray:
-    """Of each peak against the best, from its draws: how well it fits, and over how wide an area.
+def mirror_odds(places: Sequence[Posterior]) -> np.ndarray:
+    """Of each place against the best, by how well it fits, and over how wide an area.
 
     Noise in the heading turns a bearing and its mirror the same way, and noise in the array turns
     them opposite ways. So over hundreds of places one side fits far better by luck alone. As in
     Vuong's test, a lead is therefore measured in standard deviations of the sum that it is.
     """
-    densities = np.array([bearings.log_densities(*each).mean(axis=0) for each in draws], float)
-    evidence = densities.sum(axis=1) + [
-        prior.log_share(places[:, 0]) + bearings.doubting_prior(own).mean() for places, own in draws
+    sightings, fits = places[0].sightings, np.array([each.fits for each in places])
+    evidence = fits @ sightings.weight + [
+        each.prior.log_share(each.cloud) + each.bearings.log_prior(each.own).mean()
+        for each in places
     ]
     best = int(np.argmax(evidence))
-    refined = bearings.refined(*draws[best])
-    shared = refined.widening**2 / refined.weight  # successive places that make one independent one
-    leads = (
-        CAUTION * np.clip(densities - densities[best], -LUCK, LUCK) * (densities.shape[1] >= DRIVE)
-    )
-    return (evidence - evidence[best]) / np.sqrt(shared**2 + shared * np.sum(leads**2, axis=1))
+    leads = CAUTION * np.clip(fits - fits[best], -LUCK, LUCK) * (sightings.places >= DRIVE)
+    return np.exp((evidence - evidence[best]) / np.sqrt(1 + leads**2 @ sightings.weight**2))

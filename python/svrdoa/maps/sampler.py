@@ -6,16 +6,34 @@ curvature at a best fit, the cloud shows a ridge, or a second place that fits as
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.optimize import brentq
 
 REACH = 200_000.0  # metres, to the furthest transmitter
-PARTICLES = 600
-MOVES = 6  # per step
-KEPT = 4  # clouds at the end
+#: The first step weighs this many times as many particles, so that a narrow peak is not missed.
+FIRST = 3
+
+
+class Effort(NamedTuple):
+    """moves: for each step. clouds: how many are kept at the end, `moves` apart."""
+
+    particles: int
+    moves: int
+    clouds: int
+
+
+QUICK, USUAL, THOROUGH = Effort(250, 3, 1), Effort(400, 3, 3), Effort(600, 6, 4)
+
+
+class Draws(NamedTuple):
+    """parameters: each term's, (draws, size). evidence: the log of the marginal likelihood."""
+
+    parameters: list[np.ndarray]
+    evidence: float
 
 
 class Term(Protocol):
@@ -55,6 +73,12 @@ class PlacePrior:
     def log_likelihood(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
         return np.zeros(len(own))
 
+    def log_density(self, places: np.ndarray) -> np.ndarray:
+        """Per square metre, for one transmitter's places (count, 2)."""
+        decay = self._power - 1 + 1e-6
+        area = np.pi * self._scale**2 * -np.expm1(-decay * self._most) / decay
+        return self.log_prior(places) - np.log(area)
+
     def log_share(self, cloud: np.ndarray) -> float:
         """Of this prior that a cloud of one transmitter's places covers, but for a constant.
 
@@ -71,42 +95,60 @@ def _weights(likelihood: np.ndarray, step: float) -> np.ndarray:
     return weights / weights.sum()
 
 
-def _next_step(likelihood: np.ndarray, remaining: float) -> float:
-    """The largest that leaves half of the particles effective."""
+def _next_step(likelihood: np.ndarray, remaining: float, effective: float) -> float:
+    """The largest that leaves so many particles effective."""
 
     def surplus(step: float) -> float:
-        return 1 / np.sum(_weights(likelihood, step) ** 2) - PARTICLES / 2
+        return 1 / np.sum(_weights(likelihood, step) ** 2) - effective
 
-    return remaining if surplus(remaining) >= 0 else brentq(surplus, 0, remaining)
+    return remaining if surplus(remaining) >= 0 else brentq(surplus, 0, remaining, rtol=0.01)
 
 
-def sample_posterior(terms: Sequence[Term]) -> list[np.ndarray]:
-    """Each term's parameters, (KEPT * PARTICLES, size). The same terms give the same draws."""
-    rng = np.random.default_rng(0)
-    drawn = [term.draw(rng, PARTICLES) for term in terms]
-    cuts, particles = np.cumsum([each.shape[1] for each in drawn])[:-1], np.hstack(drawn)
+def resampled(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Indices, by systematic resampling. The weights sum to 1."""
+    return np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + rng.random()) / count)
+
+
+def sample_posterior(
+    terms: Sequence[Term], effort: Effort = THOROUGH, loose: slice | None = None
+) -> Draws:
+    """The same terms give the same draws.
+
+    loose: columns, of all the terms' together, that hardly depend on the others. Every third move
+        changes them alone, so that they mix even while the cloud has several peaks.
+    """
+    rng, (count, moves, clouds) = np.random.default_rng(0), effort
+    drawn = [term.draw(rng, FIRST * count) for term in terms]
+    ends, particles = np.cumsum([0, *(each.shape[1] for each in drawn)]), np.hstack(drawn)
+    columns = [slice(*pair) for pair in itertools.pairwise(ends)]
 
     def scores(cloud: np.ndarray) -> np.ndarray:
-        pairs = list(zip(terms, np.hsplit(cloud, cuts), strict=True))
-        places = pairs[0][1].reshape(len(cloud), -1, 2)
-        parts = [(term.log_prior(own), term.log_likelihood(places, own)) for term, own in pairs]
-        return np.nan_to_num(np.sum(parts, axis=0), nan=-1e12, neginf=-1e12)
+        places, total = cloud[:, columns[0]].reshape(len(cloud), -1, 2), np.zeros((2, len(cloud)))
+        for term, own in zip(terms, columns, strict=True):
+            total[0] += term.log_prior(cloud[:, own])
+            total[1] += term.log_likelihood(places, cloud[:, own])
+        return np.fmax(total, -1e12)
 
-    current, remaining, draws = scores(particles), 1.0, []
+    current = np.hstack([scores(part) for part in np.split(particles, FIRST)])
+    remaining, evidence, draws = 1.0, 0.0, []
     while remaining > 0:
-        step = _next_step(current[1], remaining)
+        step = _next_step(current[1], remaining, count / 2)
         remaining -= step
-        marks = (np.arange(PARTICLES) + rng.random()) / PARTICLES
-        kept = np.searchsorted(np.cumsum(_weights(current[1], step))[:-1], marks)
+        weights = _weights(current[1], step)
+        evidence += step * current[1].max() - np.log(weights.max() * len(weights))
+        kept = resampled(weights, count, rng)
         particles, current = particles[kept], current[:, kept]
-        for move in range(1, MOVES * (1 if remaining else 1 + KEPT) + 1):
+        for move in range(1, moves * (1 if remaining else clouds) + 1):
             # The difference of two particles has the cloud's own shape, however thin that is.
-            first, second = particles[rng.integers(PARTICLES, size=(2, PARTICLES))]
-            length = np.exp(rng.uniform(-1.5, 0.5, (PARTICLES, 1))) * 1.7 / np.sqrt(first.shape[1])
-            tried = particles + length * (first - second)
+            first, second = particles[rng.integers(count, size=(2, count))]
+            length = np.exp(rng.uniform(-1.3, 0.5, (count, 1))) * 1.7 / np.sqrt(first.shape[1])
+            changed = loose if loose and move % 3 == 0 else slice(None)
+            tried = particles.copy()
+            tried[:, changed] += (1 + (changed is loose)) * length * (first - second)[:, changed]
             new = scores(tried)
-            taken = np.log(rng.random(PARTICLES)) < np.dot([1, 1 - remaining], new - current)
+            taken = np.log(rng.random(count)) < np.dot([1, 1 - remaining], new - current)
             particles[taken], current[:, taken] = tried[taken], new[:, taken]
-            if move > MOVES and move % MOVES == 0:
+            if not remaining and move % moves == 0:
                 draws.append(particles.copy())
-    return np.hsplit(np.vstack(draws), cuts)
+    cloud = np.vstack(draws)
+    return Draws([cloud[:, own] for own in columns], float(evidence))

@@ -39,8 +39,8 @@ SILENCE = 5.0  # seconds
 @click.option(
     "--window",
     type=float,
-    help="Live: cross bearings this many seconds apart; 0 all.  [default: all of a drive, and a "
-    "minute of fixed stations]",
+    help="Live: cross bearings this many seconds apart; 0 all.  [default: all of a drive, and two "
+    "minutes of fixed stations]",
 )
 @click.option("--duration", type=values.Positive(), help="Live: stop after this many seconds.")
 @options.picture_options
@@ -191,7 +191,8 @@ def _describe(fix: Any) -> str:
     if abs(fix.heading_error_deg) >= 2:
         text += f"; the heading seems {fix.heading_error_deg:+.0f} degrees off"
     if fix.velocity_mps:
-        text += f"; it is {_motion(fix)}, and this is its latest place"
+        text += f"; it is {_motion(fix)}, give or take {fix.velocity95_mps:.1f} m/s, and this is "
+        text += "its latest place"
     if fix.candidates:
         text += f"; {len(fix.candidates)} places fit"
     return f"{text}. {fix.caution}" if fix.caution else text
