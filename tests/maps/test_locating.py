@@ -89,13 +89,19 @@ def test_a_station_that_disagrees_widens_the_region_or_leaves_no_fix(rng):
     assert miss(fix) < fix.radius95_m
 
 
+def test_bearings_without_a_range_give_a_wide_region_along_them():
+    fix = fix_of(drive(0, "head-on"))
+    assert miss(fix) < fix.radius95_m
+    assert holds(fix.region)
+    assert "Move across them" in fix.caution
+
+
 def test_strengths_give_the_range_that_bearings_lack(rng):
     columns = drive(0, "head-on", reflected=0)
     columns["lat"], columns["lon"] = offset(HOME, np.linspace(60, 2000, 600), 0)
     bearing, distance = towards(columns["lat"], columns["lon"], HOME)
     columns["bearing_deg"] = rng.normal(bearing, 3)
-    with pytest.raises(NoFixError):
-        fix_of(columns)
+    assert fix_of(columns).radius95_m > 1000
     fix = fix_of(columns | {"rss_db": rng.normal(-30 * np.log10(distance), 2)})
     assert miss(fix) < fix.radius95_m < 200
 
@@ -115,7 +121,6 @@ def swapped(columns):
 @pytest.mark.parametrize(
     ("columns", "cause"),
     [
-        (drive(0, "head-on"), "too near parallel"),
         (drive(0, noise=1000), "agree on no place"),
         (standing(0, 1500, 500, np.random.default_rng(0)), "the same place"),
         (drive(0, rows=1, reflected=0), "too few rows"),

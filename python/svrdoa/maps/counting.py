@@ -65,6 +65,7 @@ def find_transmitters(
 
     errors = np.array([np.abs(each.errors_of(sightings)) / each.error_deg for each in places])
     owners = np.where(errors.min(axis=0) < TAKEN, errors.argmin(axis=0), -1)
+    sure_owners = np.where(np.sum(errors < TAKEN, axis=0) > 1, -1, owners)
     row_owners = np.full(len(survey), -1)
     row_owners[rows] = np.where(labels < 0, -1, owners[labels])
 
@@ -84,7 +85,7 @@ def find_transmitters(
     for chain in [[k] for k in range(count)] if count else _chains(sightings, errors):
         kept, (own, last) = np.isin(owners, [-1, *chain]), rows_of(chain)
         links = [places[k] for k in chain]
-        if moving := follow(sightings[kept], owners[kept], links, measured.frame):
+        if moving := follow(sightings[kept], sure_owners[kept], links, measured.frame):
             found.append(Transmitter(own, True, partial(replace, moving, time_s=last)))
         else:
             found += [Transmitter(rows_of([k])[0], False, partial(standing, k)) for k in chain]

@@ -14,7 +14,7 @@ from .grouping import SAME_PLACE
 from .posterior import Posterior
 from .rivals import clumps
 from .sampler import QUICK, THOROUGH, PlacePrior, resampled
-from .sightings import Sightings
+from .sightings import Sightings, wrapped
 
 #: Metres per second. Speeds are log-normal, from a stroll to a car on the open road.
 SPEED, SPEED_LOG_STD = 4.0, 1.0
@@ -28,6 +28,8 @@ FOR_WALLS = 0.08
 CHANGE = 2.0  # what it costs the places that stand, each time that another of them is heard
 #: A fixed station gives so many independent bearings, at least so many seconds apart.
 LOOKS, LEAST_LOOK = 32, 1.0
+#: Its bearing must sweep so many degrees, mostly in steps below this share of the whole.
+LEAST_SWEEP, JUMP = 5.0, 0.25
 WIDENING = 1.15
 STEPS = 60
 PARTICLES, FIRST_PARTICLES = 2500, 20_000
@@ -164,7 +166,7 @@ def follow(
     owners: a label for each sighting's link, or -1 where it has none.
     """
     duration = np.ptp(sightings.times)
-    if not (duration > 0 and (sightings.drives or _simultaneous(sightings))):
+    if not (duration > 0 and (sightings.drives or _simultaneous(sightings) and _sweep(sightings))):
         return None
     if sightings.drives:
         sightings = sightings.by_stretch()
@@ -219,6 +221,17 @@ def _simultaneous(sightings: Sightings) -> bool:
     near = np.abs(sightings.times - sightings.times[:, None]) < 2 * np.ptp(sightings.times) / LOOKS
     seen = np.any(near & (sightings.place != sightings.place[:, None]), axis=1)
     return len(sightings) >= LOOKS / 2 and seen.mean() > 0.8
+
+
+def _sweep(sightings: Sightings) -> bool:
+    """Whether some station's bearing changes by degrees. A jump is another transmitter, or an echo."""
+    for place in np.unique(sightings.place):
+        bearings = sightings.answers[0, sightings.place == place]
+        turns = np.sort(wrapped(bearings - bearings[len(bearings) // 2]))
+        gaps = np.diff(turns)
+        if gaps[gaps < JUMP * np.ptp(turns)].sum() > max(np.ptp(turns) / 2, LEAST_SWEEP):
+            return True
+    return False
 
 
 def _spells(owners: np.ndarray) -> list[np.ndarray]:

@@ -65,8 +65,10 @@ def search_stations(survey: Survey, error_deg: float | None, count: int | None) 
     places: list[Posterior] = []
     taken, divided = np.zeros(len(rays), bool), same_place.sum(axis=1) > 1
     largest = rays.share == (rays.share * same_place).max(axis=1)
-    # A ray that is its station's only one may be of two transmitters in line, so it never leads.
-    for lead in np.argsort(-rays.share * divided, kind="stable")[: divided.sum()]:
+    # One ray may be of two transmitters in line, so the station that tells most apart leads.
+    major = rays.share > LEAST_SHARE
+    order = np.lexsort([-rays.share, -(1 * same_place @ major) * major])
+    for lead in order[divided[order]]:
         if taken[lead] or len(places) == (count or MOST_SOURCES):
             continue
         best = (together[lead] * same_place).max(axis=1)
