@@ -9,10 +9,13 @@ import reference
 from drives import (
     HOME,
     city_survey,
+    compass,
     course,
     drive,
+    logged,
     offset,
     place_of,
+    route,
     strengths,
     through_a_line,
     towards,
@@ -52,6 +55,41 @@ def test_a_drive_is_located_and_drawn_across_the_180th_meridian(table, tmp_path)
     (region,) = features(tmp_path, "region")
     sides = [np.array(polygon[0])[:, 0] for polygon in region["geometry"]["coordinates"]]
     assert sorted(round(side.mean()) for side in sides) == [-180, 180]
+
+
+def test_two_transmitters_get_a_row_each_and_one_that_moves_its_velocity(table, tmp_path, rng):
+    road, times = route("corner", 100), 6.0 * np.arange(100)
+    two, walker = np.where(times % 60 < 30, 0, -900 + 700j), 2.5j * (times - times[-1])
+    for name, places in (("two.csv", two), ("walker.csv", walker)):
+        write_csv(tmp_path / name, logged(road, rng.normal(compass(places - road), 3), times))
+    rows = table("locate", "two.csv")
+    assert rows.dtype.names == ("lat", "lon", "radius95_m")
+    assert sorted(distance(rows)) == pytest.approx([0, 1140], abs=100)
+    (row,) = rows = table("locate", "walker.csv", *PICTURES)
+    assert distance(rows) < row["radius95_m"]
+    assert (row["east_mps"], row["north_mps"]) == pytest.approx((0, 2.5), abs=1)
+    assert "moving at" in features(tmp_path, "place")[0]["properties"]["name"]
+
+
+def test_the_assumed_error_is_stated_and_can_be_set(command, tmp_path):
+    write_csv(tmp_path / "h.csv", drive(0, "corner", rows=3, reflected=0))
+    assert "error of 20.0 degrees" in command("locate", "h.csv").stderr
+    assert "error of 5.0 degrees" in command("locate", "h.csv", "--bearing-error", 5).stderr
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "seconds"),
+    [
+        ("time_s", ("1", "3.5"), 2.5),
+        ("Timestamp", ("1700000000000", "1700000002500"), 2.5),
+        ("Time", ("2024-05-01T10:00:00Z", "2024-05-01T12:00:02+02:00"), 2),
+        ("Time", ("900", "noon"), np.nan),
+    ],
+)
+def test_times_are_read_where_they_are_plain(tmp_path, heading, cells, seconds):
+    rows = "".join(f"48,11,5,{cell}\n" for cell in cells)
+    (tmp_path / "t.csv").write_text(f"lat,lon,bearing,{heading}\n{rows}")
+    np.testing.assert_equal(np.diff(read_survey(tmp_path / "t.csv")["time_s"]), [seconds])
 
 
 def record_with_a_line(path, columns, rng, snr_db=5, snapshots=256):

@@ -26,6 +26,9 @@ DECIMALS = {name: field.decimals for name, field in FIELDS.items()} | {
     "local_radius95_m": 1,
     "chance": 2,
     "stations": 0,
+    "transmitter": 0,
+    "east_mps": 2,
+    "north_mps": 2,
 }
 
 

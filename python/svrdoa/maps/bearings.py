@@ -13,6 +13,7 @@ Either is as likely to be the measured one, so the likelihood is the mean of the
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
 
 from .sightings import DRIVE, Sightings, nearer, wrapped
@@ -25,10 +26,14 @@ SEARCH_LOG_STD = 0.1
 HEADING_CHANCES, HEADING_STDS = np.array([0.88, 0.12]), np.array([4.0, 25.0])
 #: The best guess also allows that it is right, with this chance and deviation.
 RIGHT_CHANCE, RIGHT_STD = 0.45, 0.4
-STUDENT = 8 / (3 * np.pi * np.sqrt(5))  # t(0)
-BATCH = 24_000  # likelihoods at a time, which stay in the cache
+STUDENT = 8 / (3 * np.pi * 5**0.5)  # t(0)
+BATCH = 32_000  # likelihoods at a time, which stay in the cache
 #: The columns of the parameters.
 NOISE, SHARE = 0, 1
+
+
+def single(values: ArrayLike) -> np.ndarray:
+    return np.asarray(values, np.float32)
 
 
 def likelihoods(
@@ -38,17 +43,32 @@ def likelihoods(
     sigma: np.ndarray,
     share: np.ndarray | float,
 ) -> np.ndarray:
-    """The formula above, in single precision for speed. All arguments broadcast together.
+    """The formula above, in single precision and in place, for speed. All arguments broadcast.
 
     east, north: from the receiver to the transmitter. rays: each answer's unit vector.
     """
-    distance = np.sqrt(east * east + north * north + np.float32(1e-3))
-    sharpness = np.float32(2 / 5 * (180 / np.pi) ** 2) / (sigma * sigma)
-    total = np.float32(0)
+    distance = east * east
+    distance += north * north
+    distance += 1e-3
+    np.sqrt(distance, out=distance)
+    precision = 1 / sigma
+    sharpness = precision * precision
+    sharpness *= 2 / 5 * (180 / np.pi) ** 2
+    kernels = []
     for ray_east, ray_north in rays:
-        spread = 1 + np.abs(1 - (east * ray_east + north * ray_north) / distance) * sharpness
-        total = total + 1 / (spread * spread * spread)
-    return total * ((1 - share) * np.float32(360 * STUDENT / len(rays))) / sigma + share
+        spread = east * ray_east
+        spread += north * ray_north
+        spread /= distance
+        np.subtract(1, spread, out=spread)
+        np.maximum(spread, 0, out=spread)  # against rounding
+        spread *= sharpness
+        spread += 1
+        spread *= spread * spread
+        kernels.append(np.divide(precision, spread, out=spread))
+    total = sum(kernels[1:], kernels[0])
+    total *= (1 - share) * (360 * STUDENT / len(rays))
+    total += share
+    return total
 
 
 class Bearings:
@@ -60,13 +80,13 @@ class Bearings:
 
     def __init__(self, sightings: Sightings, searching: bool = True) -> None:
         self.sightings = sightings
-        self._east, self._north = np.float32([sightings.points.real, sightings.points.imag])
+        self._east, self._north = single([sightings.points.real, sightings.points.imag])
         self._drives, self._places = sightings.drives, sightings.places
         self._upwards = SEARCH_LOG_STD if searching and len(sightings) >= DRIVE else NOISE_LOG_STD
         # Turning the rays by each drive's heading error is a product with these matrices.
         member = sightings.drive == np.arange(self._drives + 1)[:, None]
         self._turning = [
-            np.float32([[*member * sine, *member * -cosine], [*member * cosine, *member * sine]])
+            single([[*member * sine, *member * -cosine], [*member * cosine, *member * sine]])
             for sine, cosine in zip(
                 *(f(np.radians(sightings.answers)) for f in (np.sin, np.cos)), strict=True
             )
@@ -91,7 +111,7 @@ class Bearings:
 
     def sigma(self, own: np.ndarray) -> np.ndarray:
         """The noise in degrees. Under DRIVE places cannot show that it is less than expected."""
-        level = np.clip(own[:, NOISE, None], -20, 6)
+        level = np.minimum(own[:, NOISE, None], 6)
         factor = LEAST_NOISE + np.exp(level * np.where(level > 0, self._upwards, NOISE_LOG_STD))
         if self.sightings.error_is_set:
             factor = np.ones_like(factor)
@@ -128,7 +148,7 @@ class Bearings:
 
     def log_likelihood(self, places: np.ndarray, own: np.ndarray) -> np.ndarray:
         weight = self.sightings.weight.astype(np.float32)
-        rows = max(BATCH // len(weight), 1)
+        rows = -(-len(own) // (len(own) * len(weight) // BATCH + 1))
         batches = (slice(start, start + rows) for start in range(0, len(own), rows))
         return np.hstack([self.log_densities(places[k], own[k]) @ weight for k in batches])
 

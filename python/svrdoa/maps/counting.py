@@ -17,9 +17,9 @@ from .crossing import cross_bearings
 from .fix import Fix, NoFixError
 from .grouping import SAME_PLACE
 from .motion import follow
-from .posterior import Posterior
+from .posterior import TAKEN, Posterior
 from .refusals import refuse_if_no_place, refuse_if_swapped
-from .search import TAKEN, search_drive, search_stations
+from .search import search_drive, search_stations
 from .sightings import Sightings, sightings_of
 from .survey import Survey
 

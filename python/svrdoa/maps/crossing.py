@@ -37,31 +37,39 @@ MOST_STRENGTHS = 80  # places
 #: Strengths are used if they span so many dB, and path loss leaves only this share of their spread.
 #: In a town, shadows make peaks of their own.
 LEAST_RISE, SHADOWS = 20.0, 0.4
-MIRRORS = "Each bearing has a mirror. To tell the places apart, measure with the array facing another way."
+PATH_LOSS_WIDENING = 1.5  # since no ground follows the law exactly
+MIRRORS = "Each bearing has a mirror. To tell the places apart, turn the array and measure again."
 WALL = "The bearings meet near one stretch of road, as they would at a wall. Drive on to be sure."
 NO_RANGE = "The bearings hardly give a range. Move across them to narrow the region."
 
 
 def cross_bearings(first: Posterior, survey: Survey, rows: np.ndarray, frame: LocalFrame) -> Fix:
     """rows: a mask of those whose strengths may be this transmitter's. frame: the sightings'."""
+    ranged = first.sightings.has_mirrors or _is_ranged(first)
+    if not ranged and (joint := _with_strengths(first, survey[rows], frame)):
+        return _fix_of(first, joint, PATH_LOSS_WIDENING, frame)
     places, caution = _rival_places(first)
     places = sorted(places, key=lambda each: -each[0])[:MOST_PLACES]
     places = [each for each in places if each[0] >= LEAST_CHANCE * places[0][0]]
-    fixes = []
-    for _, found in places:
-        drawn, widening = found, 1.0
-        if found.radius < RANGED * np.median(found.ranges):
-            drawn, widening = _sharpened(found)
-        elif len(places) == 1:
-            drawn = _with_strengths(found, survey[rows], frame)
-        fix = fix_from(frame, drawn.cloud, first.sightings.places, _best_guess(drawn), widening)
-        about = {"heading_error_deg": drawn.heading_error_deg, "error_deg": drawn.error_deg}
-        fixes.append(replace(fix, reflected=found.reflected, **about))
+    fixes = [_fix_of(found, *_sharpened(found), frame) for _, found in places]
     fix = spanning(frame, fixes, [chance for chance, _ in places])
     distance = np.median(places[0][1].ranges)
     if fix.candidates and fix.radius95_m >= ONE_PLACE * distance:
         return replace(fix, caution=caution)
     return replace(fix, candidates=(), caution=NO_RANGE if fix.radius95_m > distance else "")
+
+
+def _is_ranged(found: Posterior) -> bool:
+    return bool(found.radius < RANGED * np.median(found.ranges))
+
+
+def _fix_of(first: Posterior, final: Posterior, widening: float, frame: LocalFrame) -> Fix:
+    return replace(
+        fix_from(frame, final.cloud, first.sightings.places, _best_guess(final), widening),
+        reflected=first.reflected,
+        heading_error_deg=final.heading_error_deg,
+        error_deg=final.error_deg,
+    )
 
 
 def _rival_places(first: Posterior) -> tuple[list[tuple[float, Posterior]], str]:
@@ -113,7 +121,7 @@ def _sharpened(found: Posterior) -> tuple[Posterior, float]:
     each place, but not for long.
     """
     sightings, direct = found.sightings, found.direct
-    if direct.sum() < 4 * STRETCH or not sightings.drive.any():
+    if direct.sum() < 4 * STRETCH or not sightings.drives or not _is_ranged(found):
         return found, 1.0
     order = np.argsort(sightings.station, kind="stable")
     sightings, direct = sightings[order], direct[order]
@@ -146,20 +154,20 @@ def _correlation(errors: np.ndarray, weight: np.ndarray) -> float:
     return 1 + 3 * float(lagged @ clear)
 
 
-def _with_strengths(found: Posterior, survey: Survey, frame: LocalFrame) -> Posterior:
+def _with_strengths(found: Posterior, survey: Survey, frame: LocalFrame) -> Posterior | None:
     """Strengths give the range that bearings lack, if they have a peak."""
     if np.any(survey.station != survey.station[0]):  # their scales differ
-        return found
+        return None
     points, rss = by_place(survey, frame)
     if len(rss) < LEAST_PLACES:
-        return found
+        return None
     points, rss = (each[some_of(len(rss), MOST_STRENGTHS)] for each in (points, rss))
     if np.ptp(rss) < LEAST_RISE:
-        return found
+        return None
     strengths = best_of(points, rss, [found.centre[None], points[None, np.argmax(rss)]])
     strengths.weight = strengths.widening**-2
     if not strengths.has_a_peak() or np.std(rss - strengths.fit(points)) > SHADOWS * rss.std():
-        return found
+        return None
     near_peak = PlacePrior(strengths.fit.places, strengths.scale, found.prior.reach, 1)
     return Posterior.of(
         found.bearings, near_peak, THOROUGH._replace(moves=4, clouds=2), [strengths]

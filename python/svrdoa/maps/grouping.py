@@ -32,14 +32,16 @@ def group_by_place(points: np.ndarray, most: int) -> np.ndarray:
     """
     cells, size = group_by_cell(points, SAME_PLACE / 4, 4 * most)
     centres, reach = group_means(cells, points), max(SAME_PLACE, size)
-    tree, busiest = cKDTree(centres), np.argsort(-np.bincount(cells), kind="stable")
+    tree, busiest = cKDTree(centres), np.argsort(-np.bincount(cells), kind="stable").tolist()
     while True:
-        leader = np.full(len(centres), -1)
+        leader = [-1] * len(centres)
+        neighbours = tree.query_ball_point(centres, reach)
         for cell in busiest:
             if leader[cell] < 0:
-                near = np.array(tree.query_ball_point(centres[cell], reach))
-                leader[near[leader[near] < 0]] = cell
-        _, first, labels = np.unique(leader[cells], return_index=True, return_inverse=True)
+                for near in neighbours[cell]:
+                    if leader[near] < 0:
+                        leader[near] = cell
+        _, first, labels = np.unique(np.take(leader, cells), return_index=True, return_inverse=True)
         if len(first) <= most:
             return np.argsort(np.argsort(first))[labels]
         reach *= 1.3

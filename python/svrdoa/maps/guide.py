@@ -18,14 +18,14 @@ UNGUIDED = 0.3  # the share of the particles that start from the prior
 class Guide:
     """A term for the sampler that stands in for a prior of one place, and gives the same posterior.
 
-    Its own prior is a mixture of that prior and of a Student density round each peak. Its likelihood
-    is the ratio of the two, which undoes the mixture as the likelihood is turned up.
+    Its own prior mixes that prior with a Student density round each peak. Its likelihood is the
+    ratio of the two, which undoes the mixture as the likelihood is turned up.
 
     peaks, receivers: east + j north, in metres.
     """
 
     def __init__(self, prior: PlacePrior, peaks: np.ndarray, receivers: np.ndarray) -> None:
-        self._prior, self._peaks = prior, peaks
+        self._prior, self._peaks = prior, peaks.copy()
         self._widths = _widths(peaks, receivers)
 
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
@@ -36,8 +36,9 @@ class Guide:
 
     def _densities(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Per square metre: the mixture's, and the prior's."""
-        squared = np.abs((places @ [1, 1j] - self._peaks[:, None]) / self._widths[:, None]) ** 2
-        peaks = (1 + squared).T ** -2 @ self._widths**-2 / (np.pi * len(self._peaks))
+        east, north = places.T[:, None] - self._peaks.view(float).reshape(-1, 2).T[..., None]
+        spread = east * east + north * north + self._widths[:, None] ** 2
+        peaks = self._widths**2 @ (1 / (spread * spread)) / (np.pi * len(self._peaks))
         prior = np.exp(self._prior.log_density(places))
         return (1 - UNGUIDED) * peaks + UNGUIDED * prior, prior
 
@@ -73,7 +74,8 @@ def find_peaks(bearings: Bearings, prior: PlacePrior) -> np.ndarray:
     heights = bearings.log_likelihood(tried[met, None], own[met])
     order = np.argsort(-heights)
     order = order[heights[order] > heights.max() - SHARE * abs(heights.max()) - MARGIN]
-    left, peaks = tried[met][order] @ [1, 1j], []
+    left = tried[met][order] @ [1, 1j]
+    peaks: list[complex] = []
     while len(left) and len(peaks) < MOST_PEAKS:
         peaks.append(left[0])
         left = left[np.abs(left - left[0]) > 2 * _widths(left[:1], sightings.points)]

@@ -119,7 +119,8 @@ def fix_messages(
 ) -> list[dict[str, Any]]:
     """One for each transmitter, in the order in which they were last heard.
 
-    Without a fix, `valid` is False and `status` says why. Where several places fit, the radius spans them and the second is given too.
+    Without a fix, `valid` is False and `status` says why. Where several places fit, the radius
+    spans them and the second is given too.
     """
     columns = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
     message: dict[str, Any] = dict.fromkeys(UNKNOWN, math.nan) | {"time_s": rows[-1].time_s}

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from .bearings import HEADING_STDS, Bearings, likelihoods
+from .bearings import HEADING_STDS, Bearings, likelihoods, single
 from .fix import Fix, fix_from, spanning
 from .frame import LocalFrame
 from .grouping import SAME_PLACE
-from .posterior import Posterior
+from .posterior import TAKEN, Posterior
 from .rivals import clumps
 from .sampler import QUICK, THOROUGH, PlacePrior, resampled
 from .sightings import Sightings, wrapped
@@ -26,6 +26,7 @@ FEW_REFLECTED = 0.05  # a share, below which half of that will do for a steady t
 #: More for each independent bearing of a drive, if the track turns: it can then follow walls.
 FOR_WALLS = 0.08
 CHANGE = 2.0  # what it costs the places that stand, each time that another of them is heard
+ALWAYS_SEEN = 0.4  # the share of each quarter of the time in which a still place must be seen
 #: A fixed station gives so many independent bearings, at least so many seconds apart.
 LOOKS, LEAST_LOOK = 32, 1.0
 #: Its bearing must sweep so many degrees, mostly in steps below this share of the whole.
@@ -116,9 +117,9 @@ def turning_track(sightings: Sightings, prior: PlacePrior) -> Track:
         away = np.where(
             sightings.drive[step, None], away * (1 - 0.5 * heading**2 - 1j * heading), away
         )
-        seen = [(np.float32(ray.real), np.float32(ray.imag)) for ray in rays[:, step, None]]
-        east, north, share = np.float32(away.real), np.float32(away.imag), np.float32(traits[2])
-        fits = likelihoods(east, north, seen, np.float32(sightings.error[step, None]), share)
+        seen = [(single(ray.real), single(ray.imag)) for ray in rays[:, step, None]]
+        east, north, share = single(away.real), single(away.imag), single(traits[2])
+        fits = likelihoods(east, north, seen, single(sightings.error[step, None]), share)
         scores += sightings.weight[step] @ np.log(fits)
 
         weights = np.exp(scores - scores.max())
@@ -166,10 +167,14 @@ def follow(
     owners: a label for each sighting's link, or -1 where it has none.
     """
     duration = np.ptp(sightings.times)
-    if not (duration > 0 and (sightings.drives or _simultaneous(sightings) and _sweep(sightings))):
+    if not duration > 0:
         return None
     if sightings.drives:
         sightings = sightings.by_stretch()
+        if len(links) == 1 and _plainly_still(sightings, links[0]):
+            return None
+    elif not (_simultaneous(sightings) and _sweep(sightings)):
+        return None
     else:
         sightings = sightings.weighted(SAME_PLACE, max(duration / LOOKS, LEAST_LOOK))
     prior = links[0].prior
@@ -216,6 +221,28 @@ def _fix_of(track: Track, steady: Posterior, frame: LocalFrame) -> Fix:
     return spanning(frame, fixes, [len(part) for part in parts])
 
 
+def _plainly_still(sightings: Sightings, place: Posterior) -> bool:
+    """Whether the place is seen at all times, and no velocity would lessen the errors by much.
+
+    This is a score test by linear least squares, which spares most drives the search for a track.
+    """
+    errors = place.errors_of(sightings) / place.error_deg
+    weight = sightings.weight * (np.abs(errors) < TAKEN)
+    ages = (sightings.times.max() - sightings.times) / np.ptp(sightings.times)
+    quarters = np.minimum(4 * ages, 3).astype(int)
+    if np.any(
+        np.bincount(quarters, weight) < ALWAYS_SEEN * np.bincount(quarters, sightings.weight)
+    ):
+        return False
+    turn = 1j / np.conj(complex(*place.centre) - sightings.points + 1e-3)
+    slopes = np.array([turn.real, turn.imag, turn.real * ages, turn.imag * ages]) * np.sqrt(weight)
+    slopes, errors = np.vstack([np.sqrt(weight), slopes]).T, errors * np.sqrt(weight)
+    still, moving = (
+        each @ np.linalg.lstsq(each, errors, None)[0] for each in (slopes[:, :3], slopes)
+    )
+    return bool(moving @ moving - still @ still < MOTION)
+
+
 def _simultaneous(sightings: Sightings) -> bool:
     """Whether most sightings have one from another place at about the same time."""
     near = np.abs(sightings.times - sightings.times[:, None]) < 2 * np.ptp(sightings.times) / LOOKS
@@ -224,7 +251,7 @@ def _simultaneous(sightings: Sightings) -> bool:
 
 
 def _sweep(sightings: Sightings) -> bool:
-    """Whether some station's bearing changes by degrees. A jump is another transmitter, or an echo."""
+    """Whether some station's bearing changes gradually. A jump is another source, or an echo."""
     for place in np.unique(sightings.place):
         bearings = sightings.answers[0, sightings.place == place]
         turns = np.sort(wrapped(bearings - bearings[len(bearings) // 2]))

@@ -11,8 +11,8 @@ from .sampler import QUICK, USUAL
 from .sightings import DRIVE, Sightings
 
 #: A pair is tried only among so few reflections, since those that lean both ways would pass for
-#: one, and only if a fifth of the errors exceed so many of their expected standard deviations.
-MOST_REFLECTED, BLURRED = 0.25, 1.3
+#: one, and only if a fifth of the errors exceed about their expected standard deviation.
+MOST_REFLECTED, BLURRED = 0.25, 1.05
 EVIDENCE = 5.0  # in log likelihood, over one place with any amount of noise
 
 

@@ -14,7 +14,9 @@ from .guide import Guide, find_peaks
 from .sampler import REACH, USUAL, Effort, PlacePrior, Term, sample_posterior
 from .sightings import Sightings
 
-WITNESSES = 60  # draws, by which each sighting is judged
+#: A sighting within so many standard deviations of a place is taken to point at it.
+TAKEN = 2.5
+WITNESSES = 40  # draws, by which each sighting is judged
 NOISE_AND_SHARE = slice(2, 4)  # their columns, after the place's
 LEAST_SCALE = 600.0  # metres. The first steps of a drive do not make the transmitter near.
 
@@ -55,7 +57,7 @@ class Posterior:
     ) -> Posterior:
         """peaks: where to look first, as east + j north. By default, where the rays cross."""
         peaks = find_peaks(bearings, prior) if peaks is None else peaks
-        terms = [Guide(prior, peaks, bearings.sightings.points), bearings, *others]
+        terms: list[Term] = [Guide(prior, peaks, bearings.sightings.points), bearings, *others]
         (cloud, own, *_), evidence = sample_posterior(terms, effort, NOISE_AND_SHARE)
         return cls(prior, bearings, cloud, own, evidence)
 

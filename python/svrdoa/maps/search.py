@@ -8,21 +8,21 @@ import numpy as np
 
 from .bearings import Bearings
 from .pairs import split
-from .posterior import Posterior, prior_for
+from .posterior import TAKEN, Posterior, prior_for
 from .sampler import QUICK, THOROUGH, USUAL
 from .sightings import DRIVE, LEAST_SHARE, Sightings, sightings_of
 from .strengths import MOST_SOURCES
 from .survey import Survey
 from .walls import share_of_walls
 
-#: A place takes the sightings within so many standard deviations from the later search.
-TAKEN = 2.5
 #: The evidence, in log likelihood, that it takes to report another transmitter on a drive. This and
 #: the next three were chosen on simulated towns.
 ANOTHER = 3.0
 SHARED = 50.0  # metres of road that count as one bearing in that evidence
-#: Degrees from an earlier place within which sightings may be its larger errors, and their discount.
+#: Degrees from an earlier place within which sightings may be its errors, and their discount.
 SHOULDER, SHOULDER_DISCOUNT = 20.0, 0.7
+#: Another transmitter is at most so many times as noisy as the first, and so many degrees.
+NOISIER, MOST_NOISE = 2.0, 30.0
 #: Of a fixed station's rows: in all, and in one epoch, for a bearing to count as heard.
 LEAST_HEARD, HEARD_IN_EPOCH = 0.02, 0.25
 
@@ -35,13 +35,15 @@ def search_drive(sightings: Sightings, count: int | None) -> list[Posterior]:
         places = split(places[0])
     while len(places) < (count or MOST_SOURCES):
         errors = np.abs([each.errors_of(sightings) for each in places])
-        left = np.all(errors.T > [TAKEN * each.error_deg for each in places], axis=1)
+        left = np.all([TAKEN * each.error_deg for each in places] < errors.T, axis=1)
         apart, runs = errors.min(axis=0)[left], np.cumsum(~left)[left]
         if sightings[left].places < (2 if count else DRIVE):
             break
         bearings = Bearings(sightings[left].weighted(SHARED), searching=False)
         another = Posterior.of(bearings, prior, QUICK)
         if not count:
+            if another.error_deg > min(NOISIER * places[0].error_deg, MOST_NOISE):
+                break
             shoulder = another.support @ (apart < SHOULDER) / (another.support.sum() + 1e-9)
             doubt = max(share_of_walls(another, runs), SHOULDER_DISCOUNT * shoulder)
             if another.evidence * (1 - doubt) < ANOTHER * len(sightings.answers) ** 2:
@@ -85,7 +87,7 @@ def search_stations(survey: Survey, error_deg: float | None, count: int | None) 
         met = paired & (np.abs(found.errors_of(rays)) < TAKEN * found.error_deg)
         # Any two rays cross, so two prove nothing unless their stations both hear something else.
         fresh = met & ~taken
-        if not places or count or fresh.sum() >= 3 or timed and (fresh & divided).sum() >= 2:
+        if not places or count or fresh.sum() >= 3 or (timed and (fresh & divided).sum() >= 2):
             places.append(found)
             taken |= met
     return places

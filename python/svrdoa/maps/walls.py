@@ -23,8 +23,9 @@ FURTHEST_WALL = 500.0  # metres, from which the strongest walls are still seen
 UNHEARD = 0.25  # what is left of the belief in a place that is not heard from further off
 NEAR_DOUBT = 0.85  # under 1, or a short walk could never show a second transmitter
 WALLS = 3e-5  # for each square metre, that take the bearings at some place
-#: The chance that one wall takes them all falls by e with every so many metres of road.
-PERSISTENCE = 200.0
+#: The chance that one wall takes them all falls by e with every so many metres of road, and
+#: with every so many degrees that the road goes round behind it.
+PERSISTENCE, BEHIND = 150.0, 30.0
 #: With this much support from beyond a wall's range, in log likelihood, there is no doubt.
 BEYOND_DOUBT = 25.0
 
@@ -65,7 +66,8 @@ def if_a_wall(found: Posterior) -> tuple[float, Posterior | None]:
     if others > BEYOND_DOUBT:
         return 0.0, None
     rest = Posterior.of(Bearings(sightings.without(near)), found.prior, USUAL)
-    road = sightings[near].length()
-    wall = np.log(WALLS) - road / PERSISTENCE + rest.evidence
+    sides = np.sort(np.angle(sightings.points[near] - complex(*found.centre), deg=True))
+    behind = max(180 - np.diff(sides, append=sides[0] + 360).max(), 0)
+    wall = np.log(WALLS) - sightings[near].length() / PERSISTENCE - behind / BEHIND + rest.evidence
     transmitter = found.prior.log_density(found.centre[None])[0] + others
     return float(expit(wall - transmitter)), rest
