@@ -38,6 +38,7 @@ MOST_STRENGTHS = 80  # places
 #: In a town, shadows make peaks of their own.
 LEAST_RISE, SHADOWS = 20.0, 0.4
 PATH_LOSS_WIDENING = 1.5  # since no ground follows the law exactly
+LEAST_EVIDENCE = 0.5  # in log likelihood, of a place that is more than the prior
 MIRRORS = "Each bearing has a mirror. To tell the places apart, turn the array and measure again."
 WALL = "The bearings meet near one stretch of road, as they would at a wall. Drive on to be sure."
 NO_RANGE = "The bearings hardly give a range. Move across them to narrow the region."
@@ -51,6 +52,8 @@ def cross_bearings(first: Posterior, survey: Survey, rows: np.ndarray, frame: Lo
     places, caution = _rival_places(first)
     places = sorted(places, key=lambda each: -each[0])[:MOST_PLACES]
     places = [each for each in places if each[0] >= LEAST_CHANCE * places[0][0]]
+    # "Anywhere else" may be likelier than a place that could be a wall, but it is nowhere to go.
+    places.sort(key=lambda each: each[1].evidence < LEAST_EVIDENCE and not _is_ranged(each[1]))
     fixes = [_fix_of(found, *_sharpened(found), frame) for _, found in places]
     fix = spanning(frame, fixes, [chance for chance, _ in places])
     distance = np.median(places[0][1].ranges)

@@ -25,7 +25,7 @@ class Fix:
     region: a convex polygon that does too, as (2, corners) latitudes and longitudes.
     places: the distinct ones that it rests on. reflected: the share whose bearings were set aside.
     heading_error_deg: what the first receiver that moved adds to its bearings.
-    candidates: the separate places that fit, if several do, with the likeliest first.
+    candidates: the separate places that fit, if several do, with the best guess first.
         Each has its `chance`, and the radius and the region that hold if it is the right one.
         The fix itself is then at the first, and its radius and its region span them all.
     draws: (2, n) latitudes and longitudes, equally likely, from the posterior over all its places.
@@ -88,7 +88,7 @@ def fix_from(
 
 
 def spanning(frame: LocalFrame, places: list[Fix], odds: list[float] | list[int]) -> Fix:
-    """One fix from one or several places, of which the first is the likeliest."""
+    """One fix from one or several places, of which the first is the best guess."""
     if len(places) == 1:
         return places[0]
     chances = np.divide(odds, sum(odds)).tolist()

@@ -28,9 +28,8 @@ def prior_for(sightings: Sightings) -> PlacePrior:
     """
     middle = sightings.points.mean()
     extent, centre = np.abs(sightings.points - middle).max(), np.array([[middle.real, middle.imag]])
-    if sightings.by_hand:
-        return PlacePrior(centre, 2 * extent, max(REACH, 4 * extent), 2.5)
-    return PlacePrior(centre, max(2 * extent, LEAST_SCALE), max(REACH, 4 * extent), 1.5)
+    least, power = (LEAST_SCALE / 2, 2.5) if sightings.by_hand else (LEAST_SCALE, 1.5)
+    return PlacePrior(centre, max(2 * extent, least), max(REACH, 4 * extent), power)
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ def _heard_together(
 ) -> tuple[np.ndarray, bool]:
     """For each pair of rays the share of their epochs that they have in common, if times tell."""
     usual = np.outer(*[rays.share > LEAST_SHARE] * 2) * np.sqrt(np.outer(rays.share, rays.share))
-    if not np.ptp(times) > 0:
+    if not (np.isfinite(times).all() and np.ptp(times) > 0):
         return usual, False
     times, labels = times[labels >= 0], labels[labels >= 0]
     gaps = [np.diff(np.unique(times[rays.place[labels] == k])) for k in set(rays.place)]

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from .grouping import SAME_PLACE, group_by_place, group_means
+from .grouping import SAME_PLACE, group_by_place, group_means, some_of
 from .survey import Survey
 
 MOST_PLACES, MOST_STATIONS = 160, 200
+MOST_SIGHTINGS = 400
 DRIVE = 8  # places, from which a heading error and reflections can be told from noise
 PERIODS = 32  # into which the survey's time is cut
 PER_VISIT, LEAST_SHARE = 4, 0.2
@@ -46,7 +47,7 @@ def nearer(turns: np.ndarray) -> np.ndarray:
 class Sightings:
     """In order of time. The last axis of every array counts the sightings.
 
-    points: east + j north, in metres. times: seconds, or NaN.
+    points: east + j north, in metres. times: seconds from the first row, or all NaN.
     answers: (1 or 2, n) degrees clockwise from +y. Among mirrors, a bearing without one is twice.
     error: the standard deviation that is expected, in degrees.
     station: 0, 1, ... drive: 1, 2, ... for the stations that move, and 0 for the others.
@@ -204,16 +205,23 @@ def sightings_of(
     """Of a survey that has a bearing in every row. Also each row's sighting, or else -1."""
     points, answers = survey.points[:, :2], survey.answers_on_plane()
     has_mirrors = bool(np.isfinite(answers[1]).any())
-    answers = np.where(np.isfinite(answers), answers, answers[0])[: 1 + has_mirrors]
+    answers = np.where(np.isfinite(answers), answers, answers[0])[: 1 + has_mirrors] % 360
     station = np.unique(survey.station, return_inverse=True)[1].ravel()
     place, drive = _places(points, station)
 
-    times = survey.time_s - survey.time_s.min()  # all NaN if any is
+    times, timed = survey.time_s, np.flatnonzero(np.isfinite(survey.time_s))
+    if len(timed) > 0.75 * len(times):
+        times = np.interp(np.arange(len(times)), timed, times[timed])
+    times = times - times.min() if np.isfinite(times).all() else np.full(len(times), np.nan)
     periods = max(min(periods, 2 * MOST_PLACES // (station.max() + 1)), 1)
     period = np.nan_to_num(times / (times.max() + 1e-6) * periods).astype(int)
     visits = np.unique(place * periods + period, return_inverse=True)[1].ravel()
     scatter = _scatter(answers, station)
     labels, centres = _clusters(visits, answers, AGREEING + scatter, least_share)
+    if centres.shape[1] > (most := max(MOST_SIGHTINGS, 2 * place.max())):  # a route driven often
+        kept, renamed = some_of(centres.shape[1], most), np.full(centres.shape[1] + 1, -1)
+        renamed[kept] = np.arange(most)
+        labels, centres = renamed[labels], centres[:, kept]
 
     stated, by_hand = _row_errors(survey, error_deg, place, scatter * (drive > 0))
     columns = np.column_stack([points, times, stated, 1 / np.bincount(visits)[visits]])
@@ -226,7 +234,7 @@ def sightings_of(
     averaged = np.hypot(ARRAY_ERROR, error / np.sqrt(np.minimum(rows, MOST_AVERAGED)))
     error = np.where(drive[first] > 0, averaged, np.maximum(error, ARRAY_ERROR))
     found = Sightings(
-        *(east + 1j * north, times + survey.time_s.min(), centres),
+        *(east + 1j * north, times, centres),
         np.full(len(error), error_deg) if error_deg else error,
         *(station[first], drive[first], place[first], share, share),
         int(drive.max()),

@@ -25,7 +25,7 @@ NEAR_DOUBT = 0.85  # under 1, or a short walk could never show a second transmit
 WALLS = 3e-5  # for each square metre, that take the bearings at some place
 #: The chance that one wall takes them all falls by e with every so many metres of road, and
 #: with every so many degrees that the road goes round behind it.
-PERSISTENCE, BEHIND = 150.0, 30.0
+PERSISTENCE, BEHIND = 130.0, 30.0
 #: With this much support from beyond a wall's range, in log likelihood, there is no doubt.
 BEYOND_DOUBT = 25.0
 
@@ -47,7 +47,7 @@ def share_of_walls(found: Posterior, runs: np.ndarray) -> float:
     for _ in range(CROSSING_WALLS):
         left = left * ~spans[np.argmax(spans @ left)]
     share = float(max(one, support.sum() - left.sum()) / support.sum())
-    far = sightings.weight * ~near
+    far = sightings.weight * ~near * (found.ranges > np.median(found.ranges))
     return 1 - (1 - share) * (UNHEARD if far.sum() >= DRIVE and far @ found.fits < 0 else 1)
 
 
