@@ -2,9 +2,12 @@
 
 import sys
 import timeit
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from gnuradio import svrdoa
 
@@ -13,9 +16,13 @@ import moving
 import reference
 
 TIME = moving.times(10)
+#: The windows' times, the true azimuths, and the records.
+Scene = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def passing(rng, speed, snr_db, other_db=None, swing=0):
+def passing(
+    rng: Generator, speed: float, snr_db: float, other_db: float | None = None, swing: float = 0
+) -> Scene:
     """Two sources, each at this many degrees per second, that meet half way."""
     time = moving.times(max(10, 30 / speed))
     apart = speed * (time - time.mean())
@@ -24,38 +31,39 @@ def passing(rng, speed, snr_db, other_db=None, swing=0):
     return time, truth, moving.records(rng, time, truth, levels, phase_error=1)
 
 
-def alone(rng, path, snr_db=10, **scene):
+def alone(rng: Generator, path: Any, snr_db: Any = 10, **scene: Any) -> Scene:
     truth = rng.uniform(0, 360) + path + 0 * TIME
     return TIME, truth, moving.records(rng, TIME, truth, snr_db, **{"phase_error": 1} | scene)
 
 
-def echoing(rng, amplitude, hertz):
+def echoing(
+    rng: Generator, amplitude: float, hertz: float, apart: tuple[float, float] = (20, 340)
+) -> Scene:
     truth = rng.uniform(0, 360) + 0 * TIME
-    echo = amplitude * np.exp(2j * np.pi * hertz * TIME), truth + rng.uniform(20, 340)
+    echo = amplitude * np.exp(2j * np.pi * hertz * TIME), truth + rng.uniform(*apart)
     return TIME, truth, moving.records(rng, TIME, truth, 15, echoes=[echo], phase_error=1)
 
 
-def outliers(rng):
+def outliers(rng: Generator) -> Scene:
     truth = rng.uniform(0, 360) + 5 * TIME
     seen = np.where(rng.random(len(TIME)) < 0.1, rng.uniform(0, 360, len(TIME)), truth)
     return TIME, truth, moving.records(rng, TIME, seen, phase_error=1)
 
 
-def taking_turns(rng, apart, seconds):
+def taking_turns(rng: Generator, apart: float, seconds: float) -> Scene:
     truth = rng.uniform(0, 360) + np.array([[0], [apart]]) + 0 * TIME
-    speaks = TIME // seconds % 2 == [[0], [1]]
-    levels = np.where(speaks, 10, moving.SILENT)
-    return TIME, truth, moving.records(rng, TIME, truth, levels, phase_error=1)
+    keyed = moving.turns(10, seconds * rng.uniform(0.9, 1.1), 256 * len(TIME))
+    return TIME, truth, moving.records(rng, TIME, truth, keyed=keyed, phase_error=1)
 
 
-def turning(rng):
+def turning(rng: Generator) -> Scene:
     heading = rng.uniform(0, 360) + 30 * np.clip(TIME - 2, 0, 6)
     truth = heading - rng.uniform(0, 360)
     return TIME, truth, moving.records(rng, TIME, truth, PAUSE, heading=heading, phase_error=1)
 
 
 PAUSE = np.where(np.abs(TIME - 5) < 2, moving.SILENT, 10)
-SCENES = {
+SCENES: dict[str, Callable[[Generator], Scene]] = {
     "steady, 0 dB, ideal array": lambda rng: alone(rng, 0, 0, phase_error=0),
     "steady": lambda rng: alone(rng, 0),
     "steady, 3 degrees of phase error": lambda rng: alone(rng, 0, phase_error=3),
@@ -67,8 +75,9 @@ SCENES = {
     "a tenth of the windows are outliers": outliers,
     "an echo of 0.5 that beats at 0.5 Hz": lambda rng: echoing(rng, 0.5, 0.5),
     "an echo of 0.7 that beats at 7 Hz": lambda rng: echoing(rng, 0.7, 7),
+    "an echo of 0.6 within 35 degrees, at 2 Hz": lambda rng: echoing(rng, 0.6, 2, (15, 35)),
     "two take turns of 1 s, 10 degrees apart": lambda rng: taking_turns(rng, 10, 1),
-    "two take turns of 20 ms, 40 degrees apart": lambda rng: taking_turns(rng, 40, 0.02),
+    "two take turns of 50 ms, 40 degrees apart": lambda rng: taking_turns(rng, 40, 0.05),
     "two pass at 10 deg/s each": lambda rng: passing(rng, 10, 10),
     "two pass at 2 deg/s each": lambda rng: passing(rng, 2, 10),
     "two pass, at 25 dB": lambda rng: passing(rng, 5, 25),
@@ -78,7 +87,7 @@ SCENES = {
 }
 
 
-def score(name, runs, seed):
+def score(name: str, runs: int, seed: int) -> None:
     right, errors, deviations, raw = 0, [], [], []
     for run in range(runs):
         time, truth, records = SCENES[name](np.random.default_rng([seed, run]))
@@ -97,7 +106,7 @@ def score(name, runs, seed):
     )
 
 
-def nanoseconds(sources):
+def nanoseconds(sources: int) -> float:
     """For each window of 30 snapshots at 2.4 MS/s, with the records in the cache."""
     time = moving.times(0.025, 12.5e-6)
     truth = np.array([[60], [200]])[:sources] + 0 * time

@@ -14,6 +14,12 @@ def times(seconds, window=0.02):
     return window * (np.arange(round(seconds / window)) + 0.5)
 
 
+def turns(seconds, turn, count, duty=1):
+    """(2, count): whether each of two is on, if it speaks for `duty` of every other turn."""
+    time = np.linspace(0, seconds, count, endpoint=False)
+    return (time // turn % 2 == [[0], [1]]) & (time % turn < duty * turn)
+
+
 def responses(array, azimuth, elevation):
     azimuth, elevation = np.broadcast_arrays(azimuth, elevation)
     unit = np.concatenate(
@@ -25,7 +31,8 @@ def responses(array, azimuth, elevation):
 def samples(rng, azimuth, snr_db=10, elevation=0, *, array=RING, snapshots=256, **faults):
     """(windows, N, snapshots). The sources' settings broadcast to (sources, windows).
 
-    echo: its complex amplitude in each window and its azimuth. phase_error: degrees RMS.
+    echoes: of each, its complex amplitude in each window and its azimuth. phase_error: degrees RMS.
+    keyed: (sources, samples), whether each source is on.
     """
     azimuth, snr_db, elevation = np.broadcast_arrays(np.atleast_2d(azimuth), snr_db, elevation)
     steering = responses(array, azimuth, elevation)
@@ -34,6 +41,8 @@ def samples(rng, azimuth, snr_db=10, elevation=0, *, array=RING, snapshots=256, 
     errors = faults.get("phase_error", 0) * rng.standard_normal(len(array))
     steering *= 10 ** (snr_db[..., None] / 20) * np.exp(1j * np.radians(errors))
     signals = reference.gaussian(rng, azimuth.shape[1], len(azimuth), snapshots)
+    if "keyed" in faults:
+        signals *= faults["keyed"].reshape(len(azimuth), -1, snapshots).swapaxes(0, 1)
     noise = reference.gaussian(rng, azimuth.shape[1], len(array), snapshots)
     return steering.transpose(1, 2, 0) @ signals + noise
 

@@ -11,8 +11,12 @@ namespace
 // before. False alarms in one bin of a thousand do that less than once in 10^9 windows.
 constexpr uint64_t confirming_windows = 3;
 
-// Seconds that a window is taken to last where nothing tells the time.
-constexpr double usual_duration = 0.01;
+//! Seconds that a window is taken to last where nothing tells the time: at most 10 ms,
+//! and otherwise as if there were 100,000 samples a second.
+double assumed_duration(const record& each)
+{
+    return each.snapshots ? std::min(1e-5 * each.snapshots, 0.01) : 0.01;
+}
 
 // Costs are minus twice a log likelihood. Within this margin, two choices are a toss-up.
 constexpr float toss_up = 5;
@@ -39,7 +43,7 @@ void association::begin_window(const record& each)
     const double middle = (each.first_time + each.last_time) / 2,
                  passed = middle - std::exchange(d_stream_time, middle),
                  length = each.last_time - each.first_time;
-    d_duration = length > 0 ? length : passed > 0 ? passed : usual_duration;
+    d_duration = length > 0 ? length : passed > 0 ? passed : assumed_duration(each);
     d_now.time += passed > 0 && passed < 1e9 ? passed : std::min(d_duration, 1e9);
     // Samples are missing, so the next record does not follow on the last.
     d_now.window += passed > 3 * d_duration && each.bins == 1 ? 2 : 1;
@@ -120,7 +124,7 @@ void association::assign_on_band(const record& each)
 //! One steady source needs the other tracks looked at only now and then.
 bool association::continues(const record& each)
 {
-    return d_sole < tracks.size() && d_now.window % 16 && d_duration < 1e-3 &&
+    return d_sole < tracks.size() && d_now.window % 16 && d_duration < 3e-3 &&
            tracks[d_sole].continue_with(each, d_now);
 }
 
@@ -150,7 +154,8 @@ void association::assign_on_channel(const record* records, size_t count)
         }
     }
     note_encounters();
-    if (count == 1 && d_pairings.size() > 1)
+    if (count == 1 && d_pairings.size() > 1 &&
+        !tracks[d_pairings[0].track].finds_vague(*records))
         join_twin(records->resolution);
 }
 
@@ -240,6 +245,7 @@ void association::share_records(const record* records, size_t count)
                 together = d_shared[k] =
                     pair.share(tracks[t], tracks[u], records[k], d_now);
         }
+        pair.count_window(together);
         if (together) {
             pair.last_together = d_signal_windows;
             tracks[t].in_company = tracks[u].in_company = d_now.time;

@@ -69,11 +69,14 @@ miss course::compare(const measurement& seen, const moment& now) const
     const miss moved = from(azimuth.predicted(now.time), elevation.predicted(now.time));
     if (moved.inside() || now.window <= d_last.window + 1)
         return moved;
-    // It may have stopped while it was silent, which is less likely.
-    miss stopped = from(azimuth.latest(), elevation.latest());
-    stopped.separation = 0.5f + stopped.separation / 2;
-    stopped.surprising = true;
-    return stopped;
+    // Less likely, it stopped while it was silent, or its last measurements misled.
+    const miss stopped = from(azimuth.latest(), elevation.latest()),
+               steady =
+                   from(azimuth.along_trend(now.time), elevation.along_trend(now.time));
+    miss nearer = stopped.separation < steady.separation ? stopped : steady;
+    nearer.separation = 0.5f + nearer.separation / 2;
+    nearer.surprising = true;
+    return nearer;
 }
 
 void course::add(const measurement& seen, const miss& by, const moment& now)

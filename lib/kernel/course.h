@@ -105,6 +105,8 @@ public:
     measurement expected(const moment& now) const;
     direction_cosines cosines() const;
 
+    bool has_azimuth() const { return d_latest.has_azimuth; }
+
     //! Whether the two close in on each other or part, beyond doubt.
     bool moves_against(const course& other) const;
 

@@ -31,7 +31,13 @@ float share_of(float first_db, float second_db)
 
 motion first_of(const motion& one, const motion& two, const moment& now)
 {
-    return {now.time, wrapped(two.latest() - one.latest()), one.stated() + two.stated()};
+    // An array's faults widen the error bars of close sources, but hardly change their
+    // gap.
+    constexpr float drifting = 0.005f;
+    return {now.time,
+            wrapped(two.latest() - one.latest()),
+            one.stated() + two.stated(),
+            drifting};
 }
 
 } // namespace
@@ -105,6 +111,8 @@ bool encounter::share(
 
 bool encounter::share(track& one, track& two, const record& each, const moment& now)
 {
+    if (d_company < 3)
+        return false;
     const sight by(each, one.compare(each, now).crossed, now);
     const measurement &seen = by.seen, first = one.path().expected(now);
     const angles gap = apart(now), found = between(first, seen);
@@ -120,14 +128,19 @@ bool encounter::share(track& one, track& two, const record& each, const moment& 
         return false;
 
     const float variance = seen.azimuth_variance * seen.run_squared + 1 + 0.02f * span;
-    const auto cost = [&](float place, float snr_db) {
+    // The window's power tells whether one has fallen silent. Its SNR would mislead,
+    // since what is left of an unresolved source counts as noise.
+    const float before = one.last_window > two.last_window ? one.power_db : two.power_db,
+                signal = 1 - 1 / (1 + std::pow(10.0f, one.snr_db / 10) / (1 - share));
+    const auto cost = [&](float place, float lost) {
+        const float expected = before + 10 * std::log10(1 - signal * lost);
         return distance_squared(found - place * gap, seen) / variance +
-               std::fmin(squared((each.found.snr_db - snr_db) / 1.2f), 9.0f);
+               std::fmin(squared((each.found.power_db - expected) / 1.2f), 9.0f);
     };
-    const float blend = cost(share, one.snr_db - 10 * std::log10(1 - share));
+    const float blend = cost(share, 0);
     // They were both there a moment ago, which counts for the blend.
     if (blend > squared(miss::gate) ||
-        blend - 3 > std::min(cost(0, one.snr_db), cost(1, two.snr_db)))
+        blend - 3 > std::min(cost(0, share), cost(1, 1 - share)))
         return false;
     place(one, two, by, {seen.azimuth, seen.elevation}, seen.azimuth_variance, now);
     return true;

@@ -40,6 +40,12 @@ public:
     //! The same for one record, which may be of both at once.
     bool share(track& one, track& two, const record& each, const moment& now);
 
+    //! Tells it of each window with a signal, and whether that held both.
+    void count_window(bool together)
+    {
+        d_company = std::clamp(d_company + (together ? 2 : -1), 0, 30);
+    }
+
     uint32_t numbers[2];
     uint64_t last_together = 0; //!< counted among the windows with a signal
 
@@ -58,6 +64,7 @@ private:
 
     motion d_azimuth, d_elevation; //!< of the second, less those of the first
     double d_resolved_at, d_stepped;
+    int d_company = 0; //!< two that take turns share only a window now and then
 };
 
 } // namespace gr::svrdoa::kernel

@@ -66,7 +66,8 @@ uncertain fading_line::at(double when) const
     return {mean_angle + lever * time_angle, 1 / weights + lever * (when - mean_time)};
 }
 
-motion::motion(double time, double angle, double variance) : d_time(time), d_angle(angle)
+motion::motion(double time, double angle, double variance, float drifting)
+    : d_drifting(drifting), d_time(time), d_angle(angle)
 {
     add(time, angle, variance, false);
     step();
@@ -150,7 +151,7 @@ uncertain motion::doubted_slope(const fading_line& line) const
     const uncertain slope = line.slope();
     const double wander = line.angle_angle - slope.value * line.time_angle -
                           2 * d_noise_share * line.points;
-    const double lasting = 0.05 * lasting_share() * line.measurements;
+    const double lasting = d_drifting * lasting_share() * line.measurements;
     return {slope.value,
             slope.variance * (d_noise_share + 0.25 * std::max(wander, 0.0) + lasting)};
 }

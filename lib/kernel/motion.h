@@ -50,7 +50,8 @@ public:
     //! Seconds between steps, so that short windows cost little.
     static constexpr double longest_pool = 0.01;
 
-    motion(double time, double angle, double variance);
+    //! \param drifting the share of a lasting error's variance that may pass for a move
+    motion(double time, double angle, double variance, float drifting = 0.05f);
 
     //! \param follows whether the window before had the last measurement
     void add(double time, double angle, float variance, bool follows)
@@ -81,7 +82,7 @@ public:
     //! Where the slow line leads, whatever the last few measurements said.
     double along_trend(double time) const
     {
-        return d_trend_angle + d_trend * (time - d_time);
+        return d_trend_angle + d_trend * std::min(time - d_time, 3 * longest_coast);
     }
 
     //! Of a measurement that states this variance, about the prediction.
@@ -103,6 +104,8 @@ public:
     uncertain trend() const { return {d_trend, d_trend_variance}; }
     //! The variance that one measurement states.
     double stated() const { return d_stated; }
+    //! The same over the last half second or so. A few wide error bars hardly raise it.
+    double usually_stated() const { return d_lines[2].measurements / d_lines[2].weights; }
     unsigned steps() const { return d_steps; }
 
     //! The mean time of the measurements since end_interval(), of which there must be
@@ -138,6 +141,7 @@ private:
     sums d_pool, d_interval;
     std::array<fading_line, 5> d_lines;
     unsigned d_steps = 0;
+    float d_drifting;
 
     double d_trend_angle = 0;
     double d_time, d_angle; //!< from which it predicts

@@ -93,6 +93,12 @@ void summary::merge(const summary& other)
     }
 }
 
+[[gnu::flatten]] void
+summary::add(const record& each, std::complex<float> forward, uint64_t window)
+{
+    merge(summary(each, forward, window));
+}
+
 void summary::limit_windows(double seconds)
 {
     d_windows = std::fmin(

@@ -26,6 +26,8 @@ public:
     summary(const record& each, std::complex<float> forward, uint64_t window);
 
     void merge(const summary& other);
+    //! Merges the summary of one record, more quickly than in two steps.
+    void add(const record& each, std::complex<float> forward, uint64_t window);
     //! Tracks that were merged may share windows, which last this many seconds.
     void limit_windows(double seconds);
 

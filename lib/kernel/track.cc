@@ -23,8 +23,7 @@ record mirrored(record each)
 track::track(const record& first, const moment& now)
     : last_window(now.window), last_time(first.first_time), snr_db(first.found.snr_db),
       power_db(first.found.power_db), fit(first.found.fit), centre(first.centre),
-      d_path({first.found, now.heading}, now), d_level(first.found.snr_db),
-      d_stepped(now.time)
+      d_path({first.found, now.heading}, now), d_stepped(now.time)
 {
     if (first.bins > 1)
         heard = std::make_unique<activity>();
@@ -53,7 +52,7 @@ match track::compare(const record& each, const moment& now) const
 
 void track::note(const record& each, const moment& now)
 {
-    d_pool.merge(summary(each, now.forward, now.window));
+    d_pool.add(each, now.forward, now.window);
     last_window = now.window;
     last_time = each.first_time;
     if (heard)
@@ -70,8 +69,47 @@ bool track::continue_with(const record& each, const moment& now)
     return true;
 }
 
+bool track::finds_vague(const record& each) const
+{
+    return !heard && d_path.has_azimuth() && d_path.leeway == 0 &&
+           squared(each.found.azimuth_std) > 1 + 4 * d_path.azimuth.usually_stated();
+}
+
+/*!
+ * A window that holds the end of one source and the start of another points between them,
+ * with a wide error bar. To follow it would lead the track over to the other source. So a
+ * vague record away from the course is believed only if more like it follow.
+ */
+bool track::is_stray(const record& each, const match& by, const moment& now)
+{
+    if (!finds_vague(each)) {
+        d_vague = 0;
+        return false;
+    }
+    if (d_vague++ == 0)
+        d_vague_since = now.time;
+    // Windows that overlap all hold the same change.
+    const bool is_brief =
+        d_vague <= 3 || now.time - d_vague_since < each.last_time - each.first_time;
+    if (!is_brief || d_path.azimuth.steps() < 3)
+        return false;
+    // A scrap of a burst is too weak to have an azimuth, as if it were overhead.
+    if (!each.found.has_azimuth)
+        return std::abs(d_path.elevation.latest()) < 70;
+    // What is further off came in by a pause or by the mirror, and not by its error bar.
+    const double off = std::abs(by.azimuth - d_path.azimuth.predicted(now.time));
+    return squared(off) > 1 + 4 * d_path.azimuth.usually_stated() &&
+           off < miss::gate * each.found.azimuth_std + 5;
+}
+
 void track::add(const record& each, const match& by, const moment& now)
 {
+    if (is_stray(each, by, now)) {
+        measurement guess = d_path.expected(now);
+        guess.azimuth_variance += squared(each.found.azimuth_std);
+        guess.elevation_variance += squared(each.found.elevation_std);
+        return infer(each, by.crossed, guess, now);
+    }
     if (!by.crossed)
         return add_facing(each, {each.found, now.heading}, by, now);
     const record turned = mirrored(each);
@@ -84,6 +122,9 @@ void track::add_facing(const record& each,
                        const match& by,
                        const moment& now)
 {
+    const bool resumes = now.window > last_window + 1;
+    if (resumes)
+        d_held_level = NAN;
     d_path.add(seen, by, now);
     note(each, now);
     // The levels of sources that are hardly resolved are as doubtful as their directions.
@@ -94,7 +135,8 @@ void track::add_facing(const record& each,
     if (by.surprising || heard || now.time - d_stepped > 0.99 * motion::longest_pool ||
         4 * d_pool.windows() > d_whole.windows()) {
         settle();
-        watch_fading(each, now);
+        if (!resumes)
+            watch_fading(each, now);
         d_stepped = now.time;
         if (has_mirror(each)) {
             add_mirror(measurement::mirror_of(each.found, now.heading), by.crossed, now);
@@ -107,14 +149,23 @@ void track::add_facing(const record& each,
 //! be resolved throws the direction about, so the gate widens.
 void track::watch_fading(const record& each, const moment& now)
 {
+    // A burst fills only part of its last window, so a level counts once another follows.
+    const float level = std::exchange(d_held_level, each.found.snr_db);
     // Beside another source the level is itself in doubt. On a band it depends on the
     // bins.
-    if (has_company(now) || heard || !std::isfinite(each.found.snr_db + d_level))
+    if (has_company(now) || heard || !std::isfinite(level))
         return;
-    const float off = std::clamp(each.found.snr_db - d_level, -6.0f, 6.0f),
-                gain = std::min(now.time - d_stepped, 0.05);
+    if (std::isnan(d_level))
+        d_level = level;
+    const float off = std::clamp(level - d_level, -6.0f, 6.0f),
+                gain = std::max(std::min(now.time - d_stepped, 0.05), 1.0 / ++d_levels);
     d_level += gain * off;
     d_fading += gain * (std::abs(off) - d_fading);
+    // Not weighted, since an echo that is in phase gives a wrong direction with a narrow
+    // bar.
+    const float aside =
+        wrapped(each.found.azimuth - now.heading - d_path.azimuth.along_trend(now.time));
+    d_wander += gain * (squared(aside) - d_wander);
     const float by_chance =
         0.6f + 4 / std::sqrt(std::max<float>(each.snapshots ? each.snapshots : 100, 1));
     d_path.leeway = std::clamp(16 * (d_fading - by_chance), 0.0f, 20.0f);
@@ -178,6 +229,7 @@ void track::infer(const record& each,
     set_direction(found, azimuth, std::clamp(guess.elevation, -90.0f, 90.0f));
     found.azimuth_std = std::sqrt(guess.azimuth_variance);
     found.elevation_std = std::sqrt(guess.elevation_variance);
+    found.has_azimuth = guess.has_azimuth;
     found.snr_db = snr_db;
     const measurement seen(found, now.heading);
     add_facing(own, seen, {d_path.compare(seen, now), crossed}, now);
@@ -188,8 +240,8 @@ bool track::agrees_with(const track& other, const moment& now) const
 {
     measurement theirs = other.d_path.expected(now);
     // On a channel, two tracks may have split one source's scatter between them.
-    theirs.azimuth_variance =
-        heard ? other.d_path.azimuth.variance() : other.d_path.azimuth.stated() / 3;
+    theirs.azimuth_variance = heard ? other.d_path.azimuth.variance()
+                                    : other.d_path.azimuth.usually_stated() / 3;
     theirs.elevation_variance = other.d_path.elevation.variance();
     return d_path.compare(theirs, now).inside() && !d_path.moves_against(other.d_path);
 }
@@ -266,10 +318,13 @@ record track::report() const
     set_direction(
         found, turned, elevation * found.elevation > 0 ? elevation : found.elevation);
     // Inferred directions all share one error.
+    const double shared =
+        d_inferred ? std::sqrt(d_recent.windows() / d_recent.information()) : 0;
+    // While the level fades, the wander is an echo's doing and not the source's.
+    const double thrown = std::min(std::sqrt(d_wander), d_path.leeway / 2);
     if (found.has_azimuth)
         found.azimuth_std = std::fmin(
-            std::fmax(std::sqrt(azimuth.variance), d_inferred * found.azimuth_std),
-            uniform_azimuth_std);
+            std::max({std::sqrt(azimuth.variance), shared, thrown}), uniform_azimuth_std);
     return result;
 }
 

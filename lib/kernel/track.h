@@ -40,6 +40,9 @@ public:
     match compare(const record& each, const moment& now) const;
     void add(const record& each, const match& by, const moment& now);
 
+    //! Whether a record's error bar is far wider than this track's usually are.
+    bool finds_vague(const record& each) const;
+
     //! Takes a record if it plainly continues the track, which is cheap to tell.
     bool continue_with(const record& each, const moment& now);
 
@@ -96,6 +99,7 @@ private:
                     const measurement& seen,
                     const match& by,
                     const moment& now);
+    bool is_stray(const record& each, const match& by, const moment& now);
     void watch_fading(const record& each, const moment& now);
     void note(const record& each, const moment& now);
     void add_mirror(const measurement& seen, bool crossed, const moment& now);
@@ -105,9 +109,14 @@ private:
     course d_path;
     std::unique_ptr<image> d_image;
     summary d_pool, d_recent, d_whole;
-    float d_level, d_fading = 0; //!< the slow mean of the power, and the usual dB off it
-    double d_stepped;            //!< when the pool was last emptied
-    bool d_inferred = false;     //!< in this interval
+    //! The slow mean of the SNR, the usual dB off it, and the SNR that is to count next.
+    float d_level = NAN, d_fading = 0, d_held_level = NAN;
+    float d_wander = 0;    //!< the mean square of the azimuths about their trend
+    uint64_t d_levels = 0; //!< that have counted
+    double d_stepped;      //!< when the pool was last emptied
+    double d_vague_since = 0;
+    unsigned d_vague = 0;    //!< records in a row
+    bool d_inferred = false; //!< in this interval
 };
 
 } // namespace gr::svrdoa::kernel

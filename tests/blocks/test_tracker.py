@@ -4,6 +4,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+import moving
 import reference
 from flowgraphs import collect_records, feed, listen, number_tag, run, time_tag
 from gnuradio import gr, svrdoa
@@ -64,6 +65,25 @@ def test_the_block_and_numpy_report_alike_on_two_that_take_turns(rng):
     np.testing.assert_allclose(reports["azimuth_deg"], [120, 40] * 3, atol=0.3)
     assert reports["track"].tolist() == [2, 1] * 3
     np.testing.assert_equal(best, messages[::2])
+
+
+def test_two_that_pass_keep_their_numbers_in_the_finders_messages_and_the_trackers(rng):
+    time = moving.times(4, 0.04)
+    truth = 350 + np.outer([12, -18], time - 2)
+    samples = moving.samples(rng, truth, 8).swapaxes(0, 1).reshape(5, -1)
+    graph, tracker = gr.top_block(), svrdoa.tracker()
+    finder = svrdoa.direction_finder(
+        svrdoa.train(moving.RING, CENTRE), 256, sample_rate=RATE, sources="auto", records=True
+    )
+    feed(graph, samples.astype(np.complex64), finder)
+    graph.connect(finder, tracker)
+    heard = [listen(graph, block) for block in (finder, tracker)]
+    run(graph)
+    for messages in (each() for each in heard):
+        rows = {name: np.array([each[name] for each in messages]) for name in messages[0]}
+        assert set(rows["track"]) == {1, 2}
+        assert np.abs(moving.errors(rows, time, truth)).max() < 4
+        assert sorted(rows["azimuth_rate_deg_s"][-2:]) == pytest.approx([-18, 12], abs=1.5)
 
 
 def test_a_record_has_its_direction_as_a_unit_vector(rng):

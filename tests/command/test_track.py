@@ -2,9 +2,12 @@ import json
 
 import numpy as np
 import pytest
+from scipy import signal
+from scipy.io import wavfile
 
 import moving
 import reference
+from gnuradio import svrdoa
 
 TIME = moving.times(4)
 
@@ -55,6 +58,25 @@ def test_the_recordings_heading_takes_a_turn_out(table, recording, rng):
     np.testing.assert_allclose(rows["bearing_rate_deg_s"], 0, atol=2)
 
 
+def test_two_talkers_in_a_wav_file_pass_and_pause_and_stay_two(table, tmp_path, rng):
+    rate, time = 8000, np.arange(32_000) / 8000
+    truth, positions = 80 + np.outer([15, -15], time - 2), svrdoa.Array.uca(6, 0.1).positions
+    voices = rng.standard_normal(truth.shape) * (1 + 0.8 * np.sin(np.outer([25, 19], time)))
+    voices[1, (time > 0.6) & (time < 1.2)] = 0
+    hertz, frames, spectra = signal.stft(voices, rate)
+    towards = reference.cosines(np.array([np.interp(frames, time, own) for own in truth]), 0)
+    leads = np.einsum("nx,stx->snt", positions[:, :2], towards) / 343
+    heard = spectra[:, None] * np.exp(2j * np.pi * hertz[:, None] * leads[:, :, None])
+    sound = signal.istft(heard.sum(axis=0), rate)[1][:, : len(time)]
+    sound += 0.1 * rng.standard_normal(sound.shape)
+    wavfile.write(tmp_path / "room.wav", rate, (2000 * sound.T).astype(np.int16))
+
+    options = "--array uca:6:0.1 --wave-speed 343 --snapshots 1024"
+    rows = table("track", "room.wav", *options.split())
+    assert set(rows["track"]) == {1, 2}
+    assert np.abs(moving.errors(rows, time, truth)).max() < 4
+
+
 def test_noise_gives_a_header_and_no_tracks(command, recording, rng):
     result = command("track", *recording(moving.samples(rng, TIME, moving.SILENT)))
     assert result.stdout.startswith("time_s,")
@@ -73,8 +95,8 @@ def test_estimate_gives_a_row_per_source_only_when_asked(table, recording, rng):
 
 
 def test_sources_at_different_frequencies_are_all_tracked(command, table):
-    tones = "--signal tone --tone-offset 100k --tone-offset=-230k --snr 20 --snr 12".split()
-    command("simulate", "tones", "--azimuth", 60, "--azimuth", 200, *tones)
+    tones = "--signal tone --tone-offset 100k --tone-offset=-230k --snr 20 --snr 12"
+    command("simulate", "tones", "--azimuth", 60, "--azimuth", 200, *tones.split())
     rows = table("track", "tones.sigmf-meta")
     np.testing.assert_allclose(rows["azimuth_deg"], [60, 200], atol=0.3)
     np.testing.assert_allclose(rows["snr_db"], [20, 12], atol=1)

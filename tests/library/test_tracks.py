@@ -122,6 +122,29 @@ def test_two_that_take_turns_are_two(rng, apart, turn, gap):
     assert np.abs(moving.errors(rows, TIME, truth)).max() < 1
 
 
+@pytest.mark.parametrize("several", [False, True])
+@pytest.mark.parametrize(
+    ("apart", "snr_db", "window", "turn", "duty"),
+    [
+        (25, (30, 38), 0.025, 1.03, 1),
+        (60, (20, 20), 0.1, 1.03, 1),
+        (15, (20, 28), 0.004, 0.309, 1),
+        (15, (20, 28), 0.05, 0.309, 0.7),
+        (140, (0, 0), 0.004, 0.0515, 1),
+    ],
+)
+def test_turns_that_change_within_a_window_are_two_tracks(
+    rng, several, apart, snr_db, window, turn, duty
+):
+    time = moving.times(6, window)
+    truth = 300 + np.array([[0], [apart]]) + 0 * time
+    keyed = moving.turns(6, turn, len(time) * 64, duty)
+    scene = {"snapshots": 64, "keyed": keyed, "phase_error": 1, "several": several}
+    rows = moving.tracks(moving.records(rng, time, truth, np.c_[list(snr_db)], 35, **scene))
+    assert numbers(rows) == [1, 2]
+    assert np.quantile(np.abs(moving.errors(rows, time, truth)), 0.95) < 3
+
+
 def test_two_that_take_turns_while_they_pass_keep_their_numbers(rng):
     truth = 200 + np.outer([8, -8], TIME - 3)
     levels = np.where(TIME // 0.4 % 2 == [[0], [1]], 10, moving.SILENT)
@@ -167,6 +190,18 @@ def test_a_source_with_a_beating_echo_is_one_track(rng, apart, hertz):
     echo = 0.6 * np.exp(2j * np.pi * hertz * TIME), 80 + apart
     records = moving.records(rng, TIME, 80 + 0 * TIME, 15, echoes=[echo], phase_error=1)
     assert numbers(moving.tracks(records)) == [1]
+
+
+def test_a_close_echo_that_throws_the_direction_about_seldom_splits_a_track(rng):
+    counts, deviations = [], []
+    for hertz in np.geomspace(0.5, 13, 20):
+        echo = 0.55 * np.exp(2j * np.pi * (hertz * TIME + rng.random())), 105
+        records = moving.records(rng, TIME, 80 + 0 * TIME, 20, 15, echoes=[echo], snapshots=64)
+        rows = moving.tracks(records)
+        counts.append(len(numbers(rows)))
+        deviations.extend(rows["azimuth_std_deg"])
+    assert counts.count(1) >= 19
+    assert np.median(deviations) > 1.5  # the wander widens the error bar
 
 
 def test_a_turn_tells_a_line_which_answer_is_the_source(rng):

@@ -18,8 +18,8 @@ class Tracker:
     interval: seconds between reports. memory: seconds for which a silent track is kept.
 
     Reports are records, of RECORD_DTYPE. Each interval gives one for every track that was heard
-    in it, the best first, or else one that is not valid. A report's direction is the mean of its
-    records, weighted by their information, and holds at its `time`.
+    in it, the best first, or else one that is not valid. A report's direction is smoothed over
+    the track's past, holds at its `time`, and has rates in degrees per second.
     """
 
     def __init__(self, interval: float = 0.1, memory: float = math.inf) -> None:
