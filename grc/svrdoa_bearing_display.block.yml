@@ -48,7 +48,7 @@ templates:
     with svrdoa.companion.refusals_logged(): self.${id}.set_array(${array})
 
 documentation: |-
-  Shows doa messages: a compass with the 95% wedge and a fading trail, a sky plot, and the bearing against time. The mirror answer of a line or a panel is a dotted needle.
+  Shows doa messages: a compass with the 95% wedge and a fading trail, a sky plot, and the bearing against time. The mirror answer of a line or a panel is a dotted needle. Each track has its own colour, and where there are several, each has a numbered needle and a line of text.
 
   Array or Model is optional. With its ID, the dials show the field of view, and the sky plot shows the cone of directions that a line cannot tell apart.
 

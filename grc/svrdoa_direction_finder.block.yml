@@ -27,6 +27,20 @@ parameters:
   dtype: int
   default: '0'
   hide: ${ 'none' if snapshots else 'part' }
+- id: sources
+  label: Sources
+  dtype: raw
+  default: '1'
+  options: ['1', '2', '3', "'auto'"]
+  option_labels: [The strongest, '2', '3', Count them]
+  hide: ${ 'part' if sources == 1 else 'none' }
+- id: wideband
+  label: Wide Signal
+  dtype: enum
+  default: None
+  options: [None, 'True', 'False']
+  option_labels: [By the channel's width, Combine bins, One wavelength]
+  hide: ${ 'part' if wideband == 'None' else 'none' }
 - id: calibration
   label: Calibration File
   dtype: file_open
@@ -81,6 +95,7 @@ outputs:
 - {id: doa, domain: message, optional: true}
 
 asserts:
+- ${ sources == 'auto' or (isinstance(sources, int) and sources >= 1) }
 - ${ bandwidth > 0 or (bandwidth == 0 and offset == 0) }
 - ${ min(snapshots, sample_rate, settling, message_rate) >= 0 }
 
@@ -92,8 +107,11 @@ templates:
         offset=${offset}, bandwidth=${bandwidth}, sample_rate=${sample_rate} or None,
         calibration=${calibration} or None, settling=${settling}, remove_dc=${remove_dc},
         message_rate=${message_rate}, spectrum=${spectrum},
+        sources=${sources}, wideband=${wideband},
         squelch=${squelch}, background=${background} or None)
   callbacks:
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_sources(${sources})
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_squelch(${squelch})
   - >-
@@ -127,6 +145,10 @@ documentation: |-
   The outputs are those of SVR-CFA Sink. MUSIC Spectrum adds a third, for a Bearing Display.
 
   On the whole band, each bearing is that of the strongest signal, at its own frequency.
+
+  Sources: how many to find in each window, or 'auto' to count them. With any value but 1, doa has a message for each track, and the streams carry the strongest.
+
+  Wide Signal: sound, or a very wide band, has no one wavelength, so its frequency bins are combined. By default that is done where the bandwidth or the sample rate given here is over a fifth of the frequency.
 
   Squelch: a signal with a lower SNR counts as none. Background Recording: the receiver without the signal. Its noise and steady spurs are then no sources.
 

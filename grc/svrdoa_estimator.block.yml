@@ -14,6 +14,13 @@ parameters:
   default: svr_cfa_doa
   options: [svr_cfa_doa, music_doa]
   option_labels: [SVR-CFA, MUSIC]
+- id: sources
+  label: Sources
+  dtype: raw
+  default: '1'
+  options: ['1', '2', '3', "'auto'"]
+  option_labels: [The strongest, '2', '3', Count them]
+  hide: ${ 'part' if sources == 1 else 'none' }
 - id: snapshots
   label: Snapshots If Untagged
   dtype: real
@@ -34,12 +41,15 @@ outputs:
 - {label: records, domain: stream, dtype: byte, vlen: '${ svrdoa.RECORD_DTYPE.itemsize }'}
 
 asserts:
+- ${ sources == 'auto' or (isinstance(sources, int) and sources >= 1) }
 - ${ snapshots >= 1 }
 
 templates:
   imports: from gnuradio import svrdoa
-  make: svrdoa.${method}(${model}, snapshots=${snapshots}, records=True, squelch=${squelch})
+  make: svrdoa.${method}(${model}, snapshots=${snapshots}, records=True, squelch=${squelch}, sources=${sources})
   callbacks:
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_sources(${sources})
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_squelch(${squelch})
   - |-
@@ -53,6 +63,8 @@ documentation: |-
   Turns each covariance matrix into a record: a direction with its error bars, its time and its frequency. Connect it to a Tracker.
 
   Model is the ID of an SVR-CFA Model.
+
+  Sources: how many to find in each window, or 'auto' to count them. Each gets a record of its own.
 
   Squelch: a signal with a lower SNR counts as none.
 

@@ -12,6 +12,14 @@ parameters:
   label: Frequency (Hz)
   dtype: real
   default: 433.92e6
+# Saved flowgraphs use the ID `sources` for the spectrum's.
+- id: sources_to_find
+  label: Sources
+  dtype: raw
+  default: '1'
+  options: ['1', '2', '3', "'auto'"]
+  option_labels: [The strongest, '2', '3', Count them]
+  hide: ${ 'part' if sources_to_find == 1 else 'none' }
 - id: spectrum
   label: Spectrum
   dtype: enum
@@ -57,6 +65,7 @@ outputs:
 - {id: doa, domain: message, optional: true}
 
 asserts:
+- ${ sources_to_find == 'auto' or (isinstance(sources_to_find, int) and sources_to_find >= 1) }
 - ${ frequency > 0 }
 - ${ 1 <= sources < array.elements }
 - ${ 1 <= spectrum_points <= 36000 }
@@ -66,10 +75,14 @@ asserts:
 templates:
   imports: from gnuradio import svrdoa
   make: |-
-    svrdoa.music_doa(${array}, ${frequency}, ${spectrum_points}, ${message_rate}, ${snapshots}, squelch=${squelch})
+    svrdoa.music_doa(
+        ${array}, ${frequency}, ${spectrum_points}, ${message_rate}, ${snapshots},
+        squelch=${squelch}, sources=${sources_to_find})
     self.${id}.set_spectrum('${spectrum}', ${sources})
     svrdoa.companion.fill_gaps(self, self.${id}, [0, 1])
   callbacks:
+  - >-
+    with svrdoa.companion.refusals_logged(): self.${id}.set_sources(${sources_to_find})
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_squelch(${squelch})
   - >-
@@ -83,6 +96,8 @@ documentation: |-
   Finds both angles from each covariance matrix by MUSIC, the reference method. Given a model, it uses the learned response.
 
   Its azimuth, elevation and doa ports are those of SVR-CFA Sink.
+
+  Sources: how many to find in each window, or 'auto' to count them. With any value but 1, doa has a message for each track, and the streams carry the strongest. Sources in Spectrum changes only the spectrum.
 
   The spectrum runs round the azimuth from 0 degrees, at the elevation found, in dB below its peak. It is computed only while it is connected.
 

@@ -35,7 +35,7 @@ templates:
     with svrdoa.companion.refusals_logged(): self.${id}.set_memory(${memory})
 
 documentation: |-
-  Groups a DOA Estimator's records by frequency and direction into tracks.
+  Groups a DOA Estimator's records by frequency and direction into tracks. Each has a lasting number, a smoothed direction with its error, and a rate in degrees per second. For emitters that are heard together, set the estimator's Sources to 'auto'.
 
   At the end of each interval, doa carries a message for every track that was heard in it, the best first. The emitters port carries all the tracks so far.
 

@@ -55,6 +55,30 @@ parameters:
   dtype: int
   default: '0'
   hide: part
+- id: echo
+  label: Echo Amplitude
+  category: Echo
+  dtype: real_vector
+  default: '0'
+  hide: ${ 'none' if any(echo) else 'part' }
+- id: echo_azimuth
+  label: Echo Azimuth (deg)
+  category: Echo
+  dtype: real_vector
+  default: '150'
+  hide: ${ 'none' if any(echo) else 'part' }
+- id: echo_elevation
+  label: Echo Elevation (deg)
+  category: Echo
+  dtype: real_vector
+  default: '0'
+  hide: part
+- id: echo_phase
+  label: Echo Phase (deg)
+  category: Echo
+  dtype: real_vector
+  default: '0'
+  hide: part
 - id: gain_db
   label: Gain Error (dB)
   category: Faults
@@ -109,6 +133,8 @@ asserts:
 - ${ frequency > 0 }
 - ${ sample_rate > 0 }
 - ${ all(-90 <= each <= 90 for each in elevation) }
+- ${ all(each >= 0 for each in echo) }
+- ${ all(-90 <= each <= 90 for each in echo_elevation) }
 - ${ seed >= 0 }
 
 templates:
@@ -119,6 +145,7 @@ templates:
         azimuth=${azimuth}, elevation=${elevation}, snr_db=${snr_db},
         signal=${signal}, tone_offset=${tone_offset},
         azimuth_rate=${azimuth_rate}, elevation_rate=${elevation_rate},
+        echo=${echo}, echo_azimuth=${echo_azimuth}, echo_elevation=${echo_elevation}, echo_phase=${echo_phase},
         faults=svrdoa.Faults(${gain_db}, ${phase_deg}, ${position_m}, ${coupling}, ${pattern}, ${dead}, ${fault_seed}))
   callbacks:
   - >-
@@ -128,14 +155,17 @@ templates:
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.update(**{'sample_rate': ${sample_rate}, 'azimuth': ${azimuth}, 'elevation': ${elevation},
     'snr_db': ${snr_db}, 'signal': ${signal}, 'tone_offset': ${tone_offset},
-    'azimuth_rate': ${azimuth_rate}, 'elevation_rate': ${elevation_rate}})
+    'azimuth_rate': ${azimuth_rate}, 'elevation_rate': ${elevation_rate},
+    'echo': ${echo}, 'echo_azimuth': ${echo_azimuth}, 'echo_elevation': ${echo_elevation}, 'echo_phase': ${echo_phase}})
 
 documentation: |-
   Simulates far sources on any array, in white noise of power 1. There is one output per element.
 
   Array is the ID of an Antenna Array. Azimuth is counter-clockwise from +x, and elevation is up from the horizon, from -90 to 90. The SNR is per element.
 
-  For several sources give lists, such as [60, 200]. A single value holds for all of them. Tones with the same offset are coherent, as an echo is; None gives each its own.
+  For several sources give lists, such as [60, 200]. A single value holds for all of them. Tones with the same offset are coherent; None gives each its own.
+
+  The echo is a reflection of the first source. Its amplitude is relative to that source's, and 0 is none. Lists give several echoes.
 
   Faults make the array imperfect. A number is an RMS size, from which each element's value is drawn; a list gives the values themselves. Coupling is its magnitude between neighbours.
 
