@@ -87,7 +87,7 @@ def test_the_demo_learns_the_faults_that_its_sliders_make(application, watch):
         watch(lambda: says(ideal, 357, 5))
         sliders["azimuth"].setValue(200)
         watch(lambda: says(learned, 200, 1.5))
-        assert angle_of(demo.display.widget.compass.truth) == pytest.approx(160)
+        assert angle_of(demo.handles["A"].line) == pytest.approx(160)
         for name in ("phase_deg", "gain_db", "coupling", "pattern"):
             sliders[name].setValue(0)
         watch(lambda: says(ideal, 200) and says(learned, 200))

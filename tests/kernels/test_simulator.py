@@ -143,3 +143,24 @@ def test_drawn_faults_have_their_sizes():
     assert reference.rms(np.abs(departure(coupling=0.2) - 1)) == pytest.approx(
         0.2 * 2.16**0.5, rel=0.1
     )
+
+
+@pytest.mark.parametrize("signal", ["noise", "tone"])
+def test_echoes_are_copies_of_the_first_source_from_elsewhere(vector_target, signal):
+    scene = {"azimuth": [70, 200], "signal": signal, "tone_offset": [0, 1e5]}
+    echoes = {"echo_azimuth": [130, 290], "echo_elevation": 10, "echo_phase": [40, -110]}
+    plain = simulator(**scene).generate(99)
+    alone = simulator(**scene, snr_db=[20, -np.inf]).generate(99) - noise(0, 99)
+    wave = alone[0] / reference.steering(ARRAY.positions, 70, 0)[0]
+    gains = [0.5, 0.2] * np.exp(1j * np.radians(echoes["echo_phase"]))
+    added = np.outer(gains @ reference.steering(ARRAY.positions, [130, 290], 10), wave)
+    source = simulator(**scene, **echoes, echo=[0.5, 0.2])
+    np.testing.assert_allclose(source.generate(99), plain + added, atol=1e-3)
+    assert source.angles()[0].tolist() == [70, 200]
+
+
+def test_an_echo_that_cannot_be_is_refused_and_changes_nothing():
+    source = simulator(echo=0.5)
+    with pytest.raises(ValueError, match="amplitude must be 0 or more"):
+        source.set_echo(-1)
+    np.testing.assert_equal(source.generate(9), simulator(echo=0.5).generate(9))

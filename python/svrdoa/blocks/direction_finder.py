@@ -51,6 +51,7 @@ class direction_finder(selecting_chain):
     wideband: combine bins, each at its own wavelength, whatever the method. By default it does so
         where `bandwidth` or `sample_rate` is over a fifth of the frequency. It takes an Array too.
     spectrum: add output 2, the MUSIC spectrum, for a display. Very short windows are sampled.
+        Where the sources are counted, it is Capon's.
 
     Its parts are `selector`, `calibrator`, `covariances` and `estimator`, and each setter and
     getter is that of the part that owns the setting.
@@ -119,7 +120,6 @@ class direction_finder(selecting_chain):
                 else svr_cfa_doa(require_model(model).at(tuned), message_rate, records=records)
             )
         self._isolates = isolate
-        self.set_sources(sources)
         self._judge_by(model, squelch, background, logs_faults)
         self._feed(self.covariances)
         self.connect(self.covariances, self.estimator)
@@ -131,6 +131,7 @@ class direction_finder(selecting_chain):
             self._add_spectrum(wideband_estimator(model, tuned, bins, SPECTRUM_POINTS), len(sizes))
         elif spectrum:
             self._add_spectrum(music_doa(model, tuned, SPECTRUM_POINTS), len(sizes))
+        self.set_sources(sources)
 
     def _add_spectrum(self, music: music_doa | wideband_estimator, port: int) -> None:
         some = blocks.keep_one_in_n(
@@ -147,6 +148,9 @@ class direction_finder(selecting_chain):
     def set_sources(self, sources: Sources) -> None:
         self.estimator.set_sources(sources)
         self.set_isolate(self._isolates)
+        for block in self._estimators[1:]:
+            if isinstance(block, music_doa):  # Capon's spectrum needs no count
+                block.set_spectrum(*(("capon", 1) if sources == "auto" else ("music", sources)))
 
     def sources(self) -> Sources:
         return self.estimator.sources()

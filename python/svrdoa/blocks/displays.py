@@ -14,7 +14,7 @@ from ..display.waterfall_view import WaterfallView
 from ..library.arrays.array import Array
 from ..library.models.model import Model
 from .direction_finder import SPECTRUM_POINTS
-from .messages import from_message, is_best, to_message
+from .messages import from_message, to_message
 from .python_block import sync_block
 
 WIDEST_OFFSET = 0.45  # of the sample rate, to a channel's outer edge
@@ -40,6 +40,8 @@ class _display(sync_block):
 
 class bearing_display(_display):
     """Shows `doa` messages: a compass, a sky plot, the bearing against time, and a status.
+
+    Each track has a colour, a needle and a line of text. With two names the colours are theirs.
 
     heading: of the array, where the messages have none; without either it shows the azimuth.
     spectrum: take a stream of MUSIC spectra to lay over the compass.
@@ -70,7 +72,7 @@ class bearing_display(_display):
         self._show(message, 1)
 
     def _show(self, message: Any, series: int) -> None:
-        for fields in filter(is_best, from_message(message)):
+        for fields in from_message(message):
             self.widget.add(fields, series)
 
     def work(self, inputs: list[np.ndarray], _: Any) -> int:

@@ -1,4 +1,4 @@
-"""The compass, the sky plot, the history and a line of text, as one widget."""
+"""The compass, the sky plot, the history and a line of text for each track, as one widget."""
 
 from __future__ import annotations
 
@@ -10,41 +10,38 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt5 import QtCore, QtWidgets
+from PyQt5 import QtCore, QtGui, QtWidgets
 
 from ..library.arrays.array import Array
-from .dials import COLOURS, TEXT, Compass, History, SkyPlot
+from .dials import COLOURS, TEXT, TRAIL, Compass, History, SkyPlot
 from .field_of_view import cone_through, elevations_of, sees_azimuth, tells_elevation
+from .readings import MOST_TRACKS, Readings
 
 FRAME_MS = 100
 BACKGROUND = "#16191d"
 HOLD = 1.0  # seconds for which a burst's bearing stays up
 SILENCE = 2.0  # seconds without a message that has any power
-MOST_RATE = 20  # readings kept per second
+LEAST_RATE = 0.2  # degrees per second that are worth showing
 DEGREE = "\N{DEGREE SIGN}"
 FROM_NORTH = ["N", "30", "60", "E", "120", "150", "S", "210", "240", "W", "300", "330"]
 FROM_FRONT = ["front", *map(str, range(330, 0, -30))]
-FIELDS = (
-    "azimuth_deg",
-    "azimuth_std_deg",
-    "elevation_deg",
-    "mirror_azimuth_deg",
-    "mirror_elevation_deg",
-    "heading_deg",
-    "snr_db",
-    "frequency_hz",
-)
 ANSWERS = ("", "mirror_")
 STEEP = 55.0  # degrees; from about here on, an estimator may find no azimuth for being overhead
-READING = np.dtype([(name, float) for name in ("arrived", *FIELDS)])
 
 
 def plain_label(colour: str = TEXT, size: int = 11) -> QtWidgets.QLabel:
     label = QtWidgets.QLabel()
     label.setTextFormat(QtCore.Qt.PlainText)
-    label.setStyleSheet(f"color: {colour}; font-size: {size}pt")
+    label.setFont(QtGui.QFont(label.font().family(), size))
     label.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Fixed)
+    write(label, "", colour)
     return label
+
+
+def write(label: QtWidgets.QLabel, text: str, colour: str) -> None:
+    label.setText(text)
+    if label.styleSheet() != (style := f"color: {colour}"):
+        label.setStyleSheet(style)
 
 
 class Panel(QtWidgets.QFrame):
@@ -86,17 +83,24 @@ class BearingView(Panel):
         #: Gives the field of view, and says whether the elevation is measured.
         self.array: Array | None = None
         self.heading, self._explain, self._names = heading, explain, names
-        self._readings: list[deque[tuple[float, ...]]] = [
-            deque(maxlen=30 * MOST_RATE) for _ in names
-        ]
+        self._readings = [Readings() for _ in names]
         self._spectra: deque[tuple[float, np.ndarray]] = deque(maxlen=256)
         self._heard = -math.inf
+        self._drawn = {0}  # the colours that have points on the plots
         self._has_heading: bool | None = None
 
         self.headlines = [plain_label(colour, 15) for colour in COLOURS[: len(names)]]
+        #: For each series, a line for each track but the headline's.
+        self.lines = [[plain_label() for _ in range(MOST_TRACKS - 1)] for _ in names]
+        self._written: dict[QtWidgets.QLabel, float] = {}
+        for headline, lines in zip(self.headlines, self.lines, strict=True):
+            for label in headline, *lines:
+                self.column.addWidget(label)
+            for label in lines:
+                label.hide()
         self.status, self.warning, self._warning = plain_label(), plain_label("#ffb347"), ""
         self.warning.setWordWrap(True)
-        for label in (*self.headlines, self.status, self.warning):
+        for label in self.status, self.warning:
             self.column.addWidget(label)
         canvas = self.add_canvas()
         canvas.setMinimumSize(560, 400)
@@ -115,9 +119,7 @@ class BearingView(Panel):
             self._heard = now
         if series == 0:
             self._warning = str(message.get("warning", ""))
-        readings = self._readings[series]
-        if message.get("valid") and not (readings and now - readings[-1][0] < 1 / MOST_RATE):
-            readings.append((now, *(message.get(name, math.nan) for name in FIELDS)))
+        self._readings[series].add(message, now)
 
     def add_spectra(self, spectra: np.ndarray) -> None:
         """Keeps the sharpest of (windows, points), since noise alone gives a flat one."""
@@ -126,7 +128,7 @@ class BearingView(Panel):
 
     def redraw(self) -> None:
         now = time.monotonic()
-        tables = [np.array(list(readings.copy()), READING) for readings in self._readings]
+        tables = [readings.table() for readings in self._readings]
         for table in tables:
             if self.heading is not None:
                 table["heading_deg"][np.isnan(table["heading_deg"])] = self.heading
@@ -137,10 +139,16 @@ class BearingView(Panel):
         heading = self.heading if latest is None else latest["heading_deg"]
         heading = np.nan_to_num(heading or 0.0)
         self._show_view(heading, tables)
-        for series, table in enumerate(tables):
-            self._show_series(series, table, now)
+        self._show_past(tables, now)
+        current = [
+            readings.current(table, now - HOLD)
+            for readings, table in zip(self._readings, tables, strict=True)
+        ]
+        self._show_needles(current)
+        for series, tracks in enumerate(current):
+            self._show_text(series, tracks, now)
 
-        live = latest is not None and now - latest["arrived"] < HOLD
+        live = len(current[0]) > 0
         recent = [each for arrived, each in self._spectra.copy() if arrived > now - 0.3]
         if not live:
             self.compass.show_spectrum(np.empty(0), 0)
@@ -149,7 +157,7 @@ class BearingView(Panel):
         self.warning.setText(self._warning)
         self.warning.setVisible(bool(self._warning))
         self.status.setText(
-            _about(latest, self.array)
+            _about(current[0][0], self.array)
             if live
             else "no signal"
             if now - self._heard < SILENCE
@@ -184,50 +192,100 @@ class BearingView(Panel):
             decibels[~sees_azimuth(self.array, azimuth)] = np.nan
         self.compass.show_spectrum(decibels, heading)
 
-    def _show_series(self, series: int, table: np.ndarray, now: float) -> None:
-        """Each angle here is (2, readings): the first answers, and their mirrors or NaN."""
-        age, array = now - table["arrived"], self.array
-        azimuth, elevation = (
-            np.array([table[f"{answer}{angle}_deg"] for answer in ANSWERS])
-            for angle in ("azimuth", "elevation")
-        )
-        heading = table["heading_deg"] if self._has_heading else np.zeros(len(table))
-        clockwise = (heading - azimuth) % 360
-        named = clockwise if self._has_heading else azimuth
-        self.compass.show_trail(series, age, clockwise, 0.95 - 0.04 * age)
-        self.history.show_series(series, age, named)
+    def _colours(self, series: int, table: np.ndarray) -> np.ndarray:
+        """Each reading's place in COLOURS: its track's, or its series' where two are compared."""
+        if len(self._names) > 1:
+            return np.full(len(table), series)
+        track = table["track"]
+        return (np.where(track > 0, track - 1, -track) % len(COLOURS)).astype(int)
 
-        live = len(age) > 0 and age[-1] < HOLD
-        is_line = array is not None and array.shape == "line"
-        overhead = np.isnan(azimuth) & (np.abs(elevation) > STEEP)
-        radius = self.sky.radius_of(np.where(overhead, 90 * np.sign(elevation), elevation))
-        # A line has no point in the sky, but a cone.
-        self.sky.show_trail(
-            series, age, np.where(overhead, 0, clockwise), np.where(is_line, np.nan, radius)
-        )
-        if array is not None and is_line and live:
-            around, up = cone_through(array, np.nan_to_num(azimuth[0, -1]), elevation[0, -1])
-            self.sky.show_cone(series, heading[-1] - around, up)
-        else:
-            self.sky.show_cone(series, np.empty(0), np.empty(0))
+    def _clockwise(self, table: np.ndarray, azimuth: np.ndarray) -> np.ndarray:
+        return ((table["heading_deg"] if self._has_heading else 0) - azimuth) % 360
 
+    def _show_past(self, tables: list[np.ndarray], now: float) -> None:
+        colours = np.concatenate([self._colours(*each) for each in enumerate(tables)])
+        readings = np.concatenate(tables)
+        drawn, self._drawn = self._drawn, set(colours.tolist())
+        for colour in drawn | self._drawn:
+            table = readings[colours == colour]
+            age, (azimuth, elevation) = now - table["arrived"], _answers(table)
+            clockwise = self._clockwise(table, azimuth)
+            self.compass.show_trail(colour, age, clockwise, 0.95 - 0.04 * age)
+            self.history.show_points(colour, age, clockwise if self._has_heading else azimuth)
+
+            overhead = np.isnan(azimuth) & (np.abs(elevation) > STEEP)
+            radius = self.sky.radius_of(np.where(overhead, 90 * np.sign(elevation), elevation))
+            # A line has no point in the sky, but a cone.
+            radius = np.where(self._line() is None, radius, np.nan)
+            self.sky.show_trail(colour, age, np.where(overhead, 0, clockwise), radius)
+
+    def _line(self) -> Array | None:
+        return self.array if self.array is not None and self.array.shape == "line" else None
+
+    def _show_needles(self, current: list[np.ndarray]) -> None:
+        needles, cones, line = [], [], self._line()
+        for series, tracks in enumerate(current):
+            for track, place in zip(tracks, self._colours(series, tracks), strict=True):
+                (azimuth, elevation), colour = _answers(track), COLOURS[place]
+                angle, mirror = self._clockwise(track, azimuth)
+                # A second estimator's numbers would lie on top of the first's.
+                name = _number(track) * (len(tracks) > 1 and series == 0)
+                needles.append((angle, mirror, track["azimuth_std_deg"], colour, name))
+                if line is not None:
+                    around, up = cone_through(line, np.nan_to_num(azimuth[0]), elevation[0])
+                    cones.append((self._clockwise(track, around), up, colour))
+        self.compass.show_needles(needles)
+        self.sky.show_cones(cones)
+
+    def _show_text(self, series: int, tracks: np.ndarray, now: float) -> None:
+        texts = [self._describe(track) for track in tracks] or ["no bearing"]
+        colours = [COLOURS[k] for k in self._colours(series, tracks)] or [COLOURS[series]]
+        for k, track in enumerate(tracks):
+            if len(tracks) > 1 and _number(track):
+                texts[k] = f"track {_number(track)}:  {texts[k]}"
+            if k and math.isfinite(track["snr_db"]):
+                texts[k] += f",  SNR {track['snr_db']:.0f} dB"
         prefix = self._names[series] and f"{self._names[series]}:  "
-        if not live:
-            self.compass.show_needles(series, math.nan, math.nan, 0)
-            self.headlines[series].setText(prefix + "no bearing")
-            return
-        deviation = table["azimuth_std_deg"][-1]
-        self.compass.show_needles(series, clockwise[0, -1], clockwise[1, -1], deviation)
+        write(self.headlines[series], prefix + texts[0], colours[0])
+        for k, label in enumerate(self.lines[series], 1):
+            if k < len(tracks):
+                write(label, texts[k], colours[k])
+                self._written[label] = now
+            else:
+                label.clear()
+            # An empty line keeps its room for a while, so that the dials do not jump about.
+            label.setVisible(now - self._written.get(label, -math.inf) < TRAIL)
+
+    def _describe(self, track: Any) -> str:
+        azimuth, elevation = _answers(track)
+        named = self._clockwise(track, azimuth) if self._has_heading else azimuth
         text = "no bearing"
-        if np.isfinite(named[0, -1]):
+        if np.isfinite(named[0]):
             text = (
                 f"{'bearing' if self._has_heading else 'azimuth'} "
-                f"{_either(named[:, -1].round(1) % 360, 1)} \N{PLUS-MINUS SIGN} "
-                f"{max(1.96 * deviation, 0.1):.1f}{DEGREE}"
+                f"{_either(named.round(1) % 360, 1)} \N{PLUS-MINUS SIGN} "
+                f"{max(1.96 * track['azimuth_std_deg'], 0.1):.1f}{DEGREE}"
             )
-        if array is None or tells_elevation(array):
-            text += f",  elevation {_either(elevation[:, -1], 0)}"
-        self.headlines[series].setText(prefix + text)
+            rate = track["bearing_rate_deg_s" if self._has_heading else "azimuth_rate_deg_s"]
+            if math.isnan(rate) and track["heading_deg"] == self.heading:  # it does not turn
+                rate = -track["azimuth_rate_deg_s"]
+            if abs(rate) > max(4 * track["azimuth_rate_std_deg_s"], LEAST_RATE):
+                text += f",  {rate:+.1f}{DEGREE}/s"
+        if self.array is None or tells_elevation(self.array):
+            text += f",  elevation {_either(elevation, 0)}"
+        return text
+
+
+def _answers(readings: Any) -> list[np.ndarray]:
+    """The azimuths and the elevations, each (2, ...): the first answer, and its mirror or NaN."""
+    return [
+        np.array([readings[f"{answer}{angle}_deg"] for answer in ANSWERS])
+        for angle in ("azimuth", "elevation")
+    ]
+
+
+def _number(track: Any) -> str:
+    return f"{track['track']:.0f}" if track["track"] > 0 else ""
 
 
 def _either(answers: np.ndarray, decimals: int) -> str:

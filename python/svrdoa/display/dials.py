@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PyQt5 import QtCore, QtGui, QtWidgets
 
-COLOURS = ("#3ddc84", "#ff9f43")  # the bearing, and a second one to compare it with
+COLOURS = ("#3ddc84", "#ff9f43", "#d98cff", "#ffe45e", "#ff6b81", "#5ce1e6")  # of the tracks
 GRID, TEXT, SPECTRUM, IN_VIEW = "#4a5058", "#c8ccd2", "#54a0ff", "#2b333d"
 TRAIL, HISTORY = 10.0, 30.0  # seconds
 LEAST_DEPTH = 10.0  # dB from a spectrum's peak at the rim to its floor near the middle
@@ -27,7 +27,7 @@ def _broken_line(**style: object) -> pg.PlotCurveItem:
 
 
 class Dial(pg.PlotItem):
-    """A round grid over the field of view, with a fading trail of points for each series."""
+    """A round grid over the field of view, with a fading trail of points in each colour."""
 
     def __init__(self, title: str) -> None:
         super().__init__(title=title, enableMenu=False)
@@ -84,52 +84,88 @@ class Dial(pg.PlotItem):
             item.setText(label)
 
     def show_trail(
-        self, series: int, age: np.ndarray, angle: np.ndarray, radius: np.ndarray
+        self, colour: int, age: np.ndarray, angle: np.ndarray, radius: np.ndarray
     ) -> None:
         """age: (readings,) seconds. angle, radius: (answers, readings), or they broadcast to it."""
         age, angle, radius = np.broadcast_arrays(age, angle, radius)
         fresh = (age < TRAIL) & np.isfinite(angle + radius)
         fades = np.maximum(age[fresh] * FADES // TRAIL, 0).astype(int)
         x, y = polar(angle[fresh], radius[fresh])
-        self.trails[series].setData(x, y, brush=self._brushes[series][fades])
+        self.trails[colour].setData(x, y, brush=self._brushes[colour][fades])
 
 
 class Needle:
-    """A line from the middle, in its 95% wedge."""
+    """A line from the middle, in its 95% wedge, with a name beside it."""
 
-    def __init__(self, colour: str, style: QtCore.Qt.PenStyle) -> None:
-        self.wedge = pg.PlotCurveItem(
-            pen=None, brush=colour + "50", fillLevel="enclosed", antialias=True
-        )
-        self.line = _broken_line(pen=pg.mkPen(colour, width=3, style=style))
+    def __init__(self, dial: Dial, style: QtCore.Qt.PenStyle) -> None:
+        self._style = style
+        self.wedge = pg.PlotCurveItem(pen=None, fillLevel="enclosed", antialias=True)
+        self.line, self.name = _broken_line(), pg.TextItem(anchor=(0.5, 0.5))
+        for item in self.wedge, self.line, self.name:
+            dial.addItem(item)
+        self.name.setZValue(1)
 
-    def show(self, angle: float, deviation: float) -> None:
+    def show(self, angle: float, deviation: float, colour: str, name: str) -> None:
         """NaN hides it."""
         shown, half = np.isfinite(angle), min(1.96 * np.nan_to_num(deviation), 180)
         arc = np.linspace(angle - half, angle + half, 25 * shown)
-        self.line.setData(*polar(angle, np.linspace(0, 1, 2 * shown)))
-        self.wedge.setData(*polar(arc, np.arange(len(arc)) % 24 > 0))
+        pen = pg.mkPen(colour, width=3, style=self._style)
+        self.line.setData(*polar(angle, np.linspace(0, 1, 2 * shown)), pen=pen)
+        self.wedge.setData(*polar(arc, np.arange(len(arc)) % 24 > 0), brush=colour + "50")
+        self.name.setText(name * bool(shown), colour)
+        self.name.setPos(*polar(np.nan_to_num(angle) + 12, 0.5))
+
+
+class Handle(pg.TargetItem):
+    """A named ring on a compass's rim, with a dashed line to the middle. It can be dragged round.
+
+    dragged: is called with the angle of the mouse. The handle itself moves only in `place`.
+    """
+
+    def __init__(self, name: str, dragged: Callable[[float], None]) -> None:
+        super().__init__(size=24, symbol="o", pen="w", brush="#000000", hoverBrush=GRID)
+        self._dragged = dragged
+        self.line = _broken_line(pen=pg.mkPen("w", style=QtCore.Qt.DashLine))
+        self.name = pg.TextItem(name, "w", anchor=(0.5, 0.5))
+        self.setCursor(QtCore.Qt.OpenHandCursor)
+
+    def place(self, angle: float, active: bool = True) -> None:
+        """One that is not active is dim, and has no line."""
+        self.line.setData(*polar(angle, np.linspace(0, 1, 2 * active)))
+        for item in self, self.name:
+            item.setPos(*polar(angle, 1))
+            item.setOpacity(1 if active else 0.45)
+
+    def mouseDragEvent(self, event: Any) -> None:
+        event.accept()
+        spot = self.getViewBox().mapSceneToView(event.scenePos())
+        self._dragged(float(np.degrees(np.arctan2(spot.x(), spot.y()))))
 
 
 class Compass(Dial):
-    """For each series a needle, and a dotted one for its mirror, over the MUSIC spectrum."""
+    """For each track a needle, and a dotted one for its mirror, over the MUSIC spectrum."""
 
     def __init__(self) -> None:
         super().__init__("")
         self.spectrum = self._add(_broken_line(pen=pg.mkPen(SPECTRUM)))
-        self.needles = [Needle(colour, QtCore.Qt.SolidLine) for colour in COLOURS]
-        self.mirrors = [Needle(colour, QtCore.Qt.DotLine) for colour in COLOURS]
-        for needle in self.mirrors + self.needles:
-            self.addItem(needle.wedge)
-            self.addItem(needle.line)
-        self.truth = self._add(_broken_line(pen=pg.mkPen("w", style=QtCore.Qt.DashLine)))
+        self.needles: list[Needle] = []
+        self.mirrors: list[Needle] = []
 
-    def show_needles(self, series: int, angle: float, mirror: float, deviation: float) -> None:
-        self.needles[series].show(angle, deviation)
-        self.mirrors[series].show(mirror, deviation)
+    def show_needles(self, tracks: Sequence[tuple[float, float, float, str, str]]) -> None:
+        """For each its angle, its mirror's or NaN, their deviation, its colour and its name."""
+        while len(self.needles) < max(len(tracks), 1):
+            self.mirrors.append(Needle(self, QtCore.Qt.DotLine))
+            self.needles.append(Needle(self, QtCore.Qt.SolidLine))
+        hidden = [(np.nan, np.nan, 0.0, TEXT, "")] * (len(self.needles) - len(tracks))
+        for k, (angle, mirror, deviation, colour, name) in enumerate([*tracks, *hidden]):
+            self.needles[k].show(angle, deviation, colour, name)
+            self.mirrors[k].show(mirror, deviation, colour, name)
 
-    def show_truth(self, angle: float) -> None:
-        self.truth.setData(*polar(angle, np.array([0, 1.05])))
+    def add_handle(self, name: str, dragged: Callable[[float], None]) -> Handle:
+        handle = Handle(name, dragged)
+        for height, item in enumerate((handle.line, handle, handle.name), 2):
+            self._add(item).setZValue(height)
+        return handle
 
     def show_spectrum(self, decibels: np.ndarray, heading: float) -> None:
         """decibels: evenly round the azimuth, and NaN where it is out of view; empty hides it."""
@@ -147,7 +183,7 @@ class SkyPlot(Dial):
         super().__init__("elevation")
         self.lowest = np.nan
         self.horizon = self._add(_broken_line(pen=pg.mkPen(TEXT)))
-        self.cones = [self._add(_broken_line(pen=pg.mkPen(each, width=2))) for each in COLOURS]
+        self.cones: list[pg.PlotCurveItem] = []
         self.reach_down_to(0)
 
     def reach_down_to(self, elevation: float) -> None:
@@ -162,12 +198,18 @@ class SkyPlot(Dial):
     def radius_of(self, elevation: ArrayLike) -> np.ndarray:
         return np.subtract(90, elevation) / (90 - self.lowest)
 
-    def show_cone(self, series: int, angle: np.ndarray, elevation: np.ndarray) -> None:
-        """The directions that a line cannot tell apart; empty hides them."""
-        radius = self.radius_of(elevation)
-        # Straight down is the whole rim, so a path that passes near it leaps across the dial.
-        leaps = np.hypot(*np.diff(polar(angle, radius), append=np.nan)) > 0.3
-        self.cones[series].setData(*polar(angle, np.where(leaps, np.nan, radius)))
+    def show_cones(self, cones: Sequence[tuple[np.ndarray, np.ndarray, str]]) -> None:
+        """For each the angles and elevations that a line cannot tell apart, and its colour."""
+        while len(self.cones) < len(cones):
+            self.cones.append(self._add(_broken_line()))
+        for curve in self.cones[len(cones) :]:
+            curve.setData([], [])
+        for curve, (angle, elevation, colour) in zip(self.cones, cones, strict=False):
+            radius = self.radius_of(elevation)
+            # Straight down is the whole rim, so a path that passes near it leaps across the dial.
+            leaps = np.hypot(*np.diff(polar(angle, radius), append=np.nan)) > 0.3
+            pen = pg.mkPen(colour, width=2)
+            curve.setData(*polar(angle, np.where(leaps, np.nan, radius)), pen=pen)
 
 
 class History(pg.PlotItem):
@@ -185,9 +227,9 @@ class History(pg.PlotItem):
         for points in self.points:
             self.addItem(points)
 
-    def show_series(self, series: int, age: np.ndarray, angle: np.ndarray) -> None:
+    def show_points(self, colour: int, age: np.ndarray, angle: np.ndarray) -> None:
         """age: (readings,) seconds. angle: (answers, readings)."""
         age = np.broadcast_to(age, angle.shape)
         fresh = (age < HISTORY) & np.isfinite(angle)
         times = np.ravel([0.05, -0.05] - age[fresh, None])
-        self.points[series].setData(times, np.repeat(angle[fresh], 2))
+        self.points[colour].setData(times, np.repeat(angle[fresh], 2))

@@ -38,9 +38,9 @@ def demo(
 ) -> None:
     """Try SVR-CFA and MUSIC on a simulated source. It needs no radio.
 
-    With a display it opens a window, with sliders for the source and for the array's faults.
-    Without one it follows the source once across the field of view, prints a table and saves a
-    plot.
+    With a display it opens a window, where you can drag two sources and an echo about, and
+    change the array's faults. Without one it follows a source once across the field of view,
+    prints a table and saves a plot.
     """
     for path in (plot, output):
         options.protect(path, [given["array"]])
