@@ -73,7 +73,9 @@ def find_transmitters(
         """And when it was last heard."""
         heard = np.isin(row_owners, chain)
         own = heard | (row_owners < 0)
-        return own, float(np.fmax.reduce(survey.time_s[heard if heard.any() and not own.all() else own]))
+        return own, float(
+            np.fmax.reduce(survey.time_s[heard if heard.any() and not own.all() else own])
+        )
 
     def standing(k: int) -> Fix:
         place, (own, last) = places[k], rows_of([k])

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import cKDTree
 
-from .fix import Fix, fix_from, spanning
-from .frame import LocalFrame
 from .grouping import some_of
 from .posterior import Posterior
 from .sightings import DRIVE
@@ -84,13 +82,6 @@ def _joined(cloud: np.ndarray, found: list[np.ndarray]) -> list[np.ndarray]:
                 both = np.concatenate([found[a], found[b]])
                 return _joined(cloud, sorted([both, *rest], key=len, reverse=True))
     return found
-
-
-def fix_with_rivals(frame: LocalFrame, cloud: np.ndarray, places: int) -> Fix:
-    """From equally likely draws (n, 2) in metres, with a candidate for each separate place."""
-    parts = [cloud[each] for each in clumps(cloud)]
-    fixes = [fix_from(frame, part, places, np.median(part, axis=0), 1.0) for part in parts]
-    return spanning(frame, fixes, [len(part) for part in parts])
 
 
 class _Outside:
