@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import counting
 import numpy as np
 from by_command import usage_of
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
@@ -192,6 +193,7 @@ def map_errors() -> Iterator[Result]:
         for shape in ("line", "corner")
         for mounted in (0, 90)
     }
+    cases |= counting.cases()  # type: ignore[arg-type]
     if folder := os.environ.get("SVRDOA_DATA"):
         cases["POWDER"] = partial(powder_errors, Path(folder))  # type: ignore[arg-type]
     for name, measure in cases.items():
