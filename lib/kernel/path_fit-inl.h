@@ -128,8 +128,16 @@ public:
             least = choose(better, left, least);
             damping = choose(better, damping, 0.3f * damping);
             const real gain = take_steps(paths, count, steps, damping, trial);
-            const mask small =
-                hn::And(moving, gain < hn::MulAdd(least, splat(settled), splat(1e-10f)));
+            // Close paths can run together along a valley in which no step gains much.
+            const real room = 0.005f * own_share(count - 1, count);
+            mask short_steps = moving;
+            for (int k = 0; k < count; ++k)
+                short_steps =
+                    hn::And(short_steps,
+                            phase_distance(
+                                d_grid, trial[k].direction, paths[k].direction) < room);
+            const mask small = hn::And(
+                short_steps, gain < hn::MulAdd(least, splat(settled), splat(1e-10f)));
             gained = choose(small, hn::Min(gain, least), gained);
             for (int k = 0; k < count; ++k)
                 last[k] = choose(small,

@@ -254,6 +254,12 @@ private:
             splat(length.snapshots >= 4 * d_elements ? 2.0f : 0.0f));
         // The best of all beams takes about this many dimensions' share of any vector.
         const float looks = std::log(float(d_batch.array.beams().size())) + 3;
+        // Paths that are more alike are one source that moves, or is spread a little. The
+        // array's errors push such a pair apart, and then only its faint eigenvalue shows
+        // it.
+        const real ratio = d_strength[last] / d_strength[0];
+        const real least_own =
+            choose(ratio < (counted ? 0.005f : 0), splat(0.1f), splat(0.01f));
         mask all_real = matrix.usable;
         for (int k = 0; k < count; ++k) {
             real power = zero();
@@ -270,7 +276,7 @@ private:
                     hn::IfThenElseZero(share > length.certain_share, splat(1.0f)));
             const real own = d_fit.own_share(k, count), fit = share_in_subspace(response);
             const mask real_source =
-                hn::And(hn::And(own > least_own_share,
+                hn::And(hn::And(own > least_own,
                                 fit > std::min(0.5f, (count + looks) / d_elements)),
                         own * power > (0.7f * d_parts.by_chance(last)) * d_noise);
             all_real = hn::And(all_real, real_source);
@@ -294,7 +300,6 @@ private:
         // A strong signal leaks into further eigenvalues, but hardly ever as a plane
         // wave. Few elements cannot tell. The limits are from a switched ring and a line
         // of USRPs.
-        const real ratio = d_strength[last] / d_strength[0];
         const real allowed =
             at_least(hn::MulAdd(splat(spare + 8), d_variance[last], 0.3f * ratio + 0.04f),
                      1 - looks / (d_elements - last));
@@ -305,9 +310,6 @@ private:
                                         : 3e-3f));
         return hn::AndNot(leaked, hn::And(all_real, level > 0.0f));
     }
-
-    //! Paths that are more alike are one source that moves, or is spread a little.
-    static constexpr float least_own_share = 0.01f;
 
     const analysis& d_batch;
     const manifold& d_array;

@@ -30,15 +30,15 @@ def through(finder, samples, tags=()):
 
 @pytest.mark.parametrize("method", ["svr-cfa", "music"])
 def test_each_source_gets_a_record_and_a_message(rng, method):
-    samples = np.hstack([band(rng, each, 4096) for each in ([], [70], [70, 200])])
+    samples = np.hstack([band(rng, each, 4096) for each in ([], [70], *[[70, 200]] * 5)])
     finder = svrdoa.direction_finder(
         MODEL, method=method, sources="auto", records=True, sample_rate=1e6, settling=0
     )
     rows, messages = through(finder, samples)
-    assert rows["source"].tolist() == [0] * 8 + [0, 1] * 4
-    assert rows["sample"].tolist() == [1024 * k for k in [*range(8), *np.repeat(range(8, 12), 2)]]
+    assert rows["source"].tolist() == [0] * 8 + [0, 1] * 20
+    assert rows["sample"].tolist() == [1024 * k for k in [*range(8), *np.repeat(range(8, 28), 2)]]
     np.testing.assert_allclose(
-        rows["azimuth_deg"], [np.nan] * 4 + [70] * 4 + [70, 200] * 4, atol=0.5
+        rows["azimuth_deg"], [np.nan] * 4 + [70] * 4 + [70, 200] * 20, atol=0.5
     )
     assert sorted(round(each["azimuth_deg"]) for each in messages if each["valid"]) == [70, 200]
 

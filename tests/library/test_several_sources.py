@@ -97,6 +97,15 @@ def test_exact_matrices_give_exact_directions(vector_target, estimator_for):
     np.testing.assert_allclose(found.azimuth[:2], [70, 100], atol=0.02)
 
 
+@pytest.mark.parametrize("degrees", [1, 2, 4])
+def test_a_source_that_moves_within_the_window_stays_one(estimator_for, rng, degrees):
+    path = rng.uniform(0, 360, (200, 1)) + np.linspace(0, degrees, 250)
+    errors = np.exp(0.05j * rng.standard_normal((200, 1, 5)))
+    samples = (errors * reference.steering(FIVE.positions, path, 0)).swapaxes(1, 2)
+    matrices = svrdoa.covariance(samples + 1e-3 * reference.gaussian(rng, *samples.shape))
+    assert np.mean(estimator_for(FIVE).estimate_all(matrices, 250).valid.sum(axis=1) > 1) < 0.03
+
+
 def test_a_dead_element_is_left_out(estimator_for, rng):
     responses = reference.steering(ARRAY.positions, np.tile([40, 170], (20, 1)), 20)
     matrices = mixture(rng, responses * (np.arange(8) != 3), [30, 25])

@@ -28,7 +28,8 @@ WIDE = 0.2
 def is_wide(frequency: float, width: float | None, snapshots: int | None, overlap: int) -> bool:
     """Whether a channel needs splitting into bins, and its windows allow that."""
     splits = not overlap and (snapshots is None or snapshots >= 64 * LEAST_FRAMES)
-    return splits and (width or 0) > WIDE * frequency
+    # A band that reaches below 0 Hz is more likely a frequency that was typed in megahertz.
+    return splits and WIDE * frequency < (width or 0) <= 2 * frequency
 
 
 @forward("covariances", "snapshots", "overlap")
