@@ -29,10 +29,10 @@ templates:
 documentation: |-
   Crosses the bearings of one or more Geotaggers, on each frequency by itself.
 
-  Window: 0 uses every bearing since the start, as one station on a drive needs. With several stations, give a few seconds.
+  Window: 0 uses every bearing since the start, as a drive needs. Fixed stations need a minute or two to count transmitters and notice motion, or a few seconds to show only the latest.
 
-  A fix has lat, lon, radius95_m, time_s, frequency_hz, stations and valid. Where it is not valid, status says why.
+  Each transmitter gets a fix, with lat, lon, radius95_m, time_s, frequency_hz, stations, transmitter and valid. One that moves has east_mps and north_mps. Where it is not valid, status says why.
 
-  Where the mirror bearings of lines or panels leave a second place open, it is mirror_lat and mirror_lon, and the radius spans both.
+  Where a second place fits, it is mirror_lat and mirror_lon, and the radius spans both.
 
 file_format: 1

@@ -41,6 +41,7 @@ PATH_LOSS_WIDENING = 1.5  # since no ground follows the law exactly
 LEAST_EVIDENCE = 0.5  # in log likelihood, of a place that is more than the prior
 MIRRORS = "Each bearing has a mirror. To tell the places apart, turn the array and measure again."
 WALL = "The bearings meet near one stretch of road, as they would at a wall. Drive on to be sure."
+RIVALS = "Measure from other places to tell them apart."
 NO_RANGE = "The bearings hardly give a range. Move across them to narrow the region."
 
 
@@ -58,7 +59,7 @@ def cross_bearings(first: Posterior, survey: Survey, rows: np.ndarray, frame: Lo
     fix = spanning(frame, fixes, [chance for chance, _ in places])
     distance = np.median(places[0][1].ranges)
     if fix.candidates and fix.radius95_m >= ONE_PLACE * distance:
-        return replace(fix, caution=caution)
+        return replace(fix, caution=caution or RIVALS)
     return replace(fix, candidates=(), caution=NO_RANGE if fix.radius95_m > distance else "")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -66,21 +67,16 @@ def clumps(cloud: np.ndarray, least: float = LEAST_CHANCE) -> list[np.ndarray]:
 
 
 def _joined(cloud: np.ndarray, found: list[np.ndarray]) -> list[np.ndarray]:
-    """Clumps that reach each other are one place, which chance has cut in two."""
+    """Clumps that reach each other are one place, cut in two by chance. So is a thin tail."""
     centres = [np.median(cloud[each], axis=0) for each in found]
-    radii = [
-        np.quantile(np.linalg.norm(cloud[each] - centre, axis=1), 0.8)
-        for each, centre in zip(found, centres, strict=True)
-    ]
-    for b in range(len(found)):
-        for a in range(b):
-            if (
-                np.linalg.norm(centres[a] - centres[b])
-                < 2 * (radii[a] * radii[b]) ** 0.5 + max(radii[a], radii[b]) / 2
-            ):
-                rest = [each for k, each in enumerate(found) if k not in (a, b)]
-                both = np.concatenate([found[a], found[b]])
-                return _joined(cloud, sorted([both, *rest], key=len, reverse=True))
+    spreads = [np.linalg.norm(cloud[k] - at, axis=1) for k, at in zip(found, centres, strict=True)]
+    for a, b in itertools.combinations(range(len(found)), 2):
+        radii = [np.quantile(spreads[k], 0.8) for k in (a, b)]
+        reach = max(2 * np.sqrt(np.prod(radii)) + max(radii) / 2, np.quantile(spreads[b], 0.95))
+        if np.linalg.norm(centres[a] - centres[b]) < reach:
+            rest = [each for k, each in enumerate(found) if k not in (a, b)]
+            both = np.concatenate([found[a], found[b]])
+            return _joined(cloud, sorted([both, *rest], key=len, reverse=True))
     return found
 
 
