@@ -16,6 +16,7 @@ MOST_PLACES = 4  # as many as two stations' four rays can make
 #: A place with less chance is not shown. A 95% region omits as much.
 LEAST_CHANCE = 0.05
 SAMPLE, NEIGHBOURS = 500, 12  # draws, from which the density is estimated
+TAIL = 2.5  # of its own radii, within which a small, wide clump is the tail of a larger one
 VALLEY = 2.5  # in log density, below the lower of two peaks
 AS_MANY = 0.15  # of the sightings, which a mirror image may lack
 #: A sighting's lead in log likelihood counts as luck up to this. More means that one place misses.
@@ -72,7 +73,9 @@ def _joined(cloud: np.ndarray, found: list[np.ndarray]) -> list[np.ndarray]:
     spreads = [np.linalg.norm(cloud[k] - at, axis=1) for k, at in zip(found, centres, strict=True)]
     for a, b in itertools.combinations(range(len(found)), 2):
         radii = [np.quantile(spreads[k], 0.8) for k in (a, b)]
-        reach = max(2 * np.sqrt(np.prod(radii)) + max(radii) / 2, np.quantile(spreads[b], 0.95))
+        reach = 2 * np.sqrt(np.prod(radii)) + max(radii) / 2
+        if radii[1] > radii[0] and len(found[b]) < len(found[a]) / 4:
+            reach = max(reach, TAIL * np.quantile(spreads[b], 0.95))
         if np.linalg.norm(centres[a] - centres[b]) < reach:
             rest = [each for k, each in enumerate(found) if k not in (a, b)]
             both = np.concatenate([found[a], found[b]])
