@@ -178,7 +178,8 @@ def test_a_copy_keeps_each_captures_place_and_a_track(command, save, tmp_path, r
     track = document["global"]["krakensdr:track"] = [[0, 48, 11, 10], [1, 48.001, 11, 20]]
     (tmp_path / "r.sigmf-meta").write_text(json.dumps(document))
     command("record", "r", "-o", "drive")
-    assert svrdoa.open_recording(tmp_path / "drive").track.tolist() == track
+    copied = json.loads((tmp_path / "drive.sigmf-meta").read_text())
+    assert copied["global"]["krakensdr:track"] == track
 
 
 @pytest.mark.parametrize("scheme", ["kraken", "heimdall"])

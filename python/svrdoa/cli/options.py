@@ -84,6 +84,7 @@ recording_options = together(
     click.option("--wave-speed", type=Positive(), help="In m/s: about 343 for sound."),
     click.option("--duration", type=Positive(), help="Stop after this many seconds of input."),
     click.option("--raw-datatype", help="Of raw files.  [default: by suffix, or cf32_le]"),
+    click.option("--track", type=FILE, help="Where the array went: GPX, NMEA or a table."),
 )
 
 

@@ -10,6 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
+from ..library.driving.gps_track import GpsTrack
+from ..library.driving.mount import Mount
 from ..library.poses import Pose, Poses
 from .datatype import Datatype
 
@@ -123,7 +125,7 @@ class Recording:
     """What is not known is None.
 
     points: the elements', (N, 3) in metres. sample_rate: hertz. channel_index: of its first channel
-    in the array. track: rows of seconds from the start, latitude, longitude and heading.
+    in the array. track: its times are seconds from sample 0. mount: has the lag of its headings.
     view: the array's azimuth_range and elevation_range, if it states them.
     stated_pose: what the user says in place of the track's and the segments' values.
     is_real: the samples are the analytic signal of real ones at twice the rate. The band then runs
@@ -137,13 +139,14 @@ class Recording:
     points: np.ndarray | None = None
     labels: list[Label] = field(default_factory=list)
     channel_index: int | None = None
-    track: np.ndarray | None = None
+    track: GpsTrack | None = None
     stated_pose: Pose = field(default_factory=Pose)
 
     is_raw: bool = False  # nothing in the files says what they hold
     is_real: bool = False
     wave_speed: float | None = None  # metres per second
     view: dict[str, tuple[float, float]] = field(default_factory=dict)
+    mount: Mount | None = None
 
     @property
     def positions(self) -> np.ndarray | None:
@@ -172,20 +175,31 @@ class Recording:
             own = [(*(s.place or (None, None)), s.heading) for s in self.segments]
             poses.add(starts, Pose(*np.array(own, float).T), stands=True)
             return poses
-        if len(self.track) == 1:
-            poses.add(0, Pose(*self.track[0, 1:]), stands=True)
-            return poses
-        start = self.segments[0].sample / self.sample_rate - (self.segments[0].time_ns or 0) / 1e9
-        edges = [
-            (start + (s.time_ns or 0) / 1e9 + step / self.sample_rate, s.sample + step)
-            for s in self.segments
-            for step in (0, s.count)
-        ]
+        seconds, samples = self.timeline()
+
+        def sample_at(times: np.ndarray) -> np.ndarray:
+            beyond = times - np.clip(times, seconds[0], seconds[-1])
+            return np.interp(times, seconds, samples) + beyond * self.sample_rate
+
+        return self.track.poses(self.mount, poses, sample_at)
+
+    @property
+    def start_time(self) -> float:
+        """Of sample 0, in seconds. It is Unix time if the recording has a date."""
+        first = self.segments[0]
+        return (first.time_ns or 0) / 1e9 - first.sample / (self.sample_rate or 1)
+
+    def timeline(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each segment's start and end: in seconds from sample 0, and as sample numbers."""
+        rate, first = self.sample_rate or 1, self.segments[0]
+        edges = []
+        for each in self.segments:
+            start = each.sample / rate
+            if each.time_ns is not None and first.time_ns is not None:
+                start = first.sample / rate + (each.time_ns - first.time_ns) / 1e9
+            edges += [(start + step / rate, each.sample + step) for step in (0, each.count)]
         seconds, samples = np.transpose(edges)
-        within = np.interp(self.track[:, 0], seconds, samples)
-        beyond = self.track[:, 0] - np.clip(self.track[:, 0], seconds[0], seconds[-1])
-        poses.add(within + beyond * self.sample_rate, Pose(*self.track[:, 1:].T))
-        return poses
+        return seconds, samples
 
     def tuned_to(self, frequency: float) -> Recording:
         """The same, with every segment at `frequency`."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..library.driving.gps_track import COLUMNS, GpsTrack
 from .recording import Label
 
 MAX_METADATA_BYTES = 256_000_000
@@ -166,10 +167,18 @@ def station(collection: Fields) -> tuple[float | None, tuple[float, float] | Non
     return number(own, "heading") if facing is None else facing, place(collection) or fixed
 
 
-def track(fields: Fields) -> np.ndarray | None:
-    """krakensdr:track, without its rows that have no fix."""
+def track(fields: Fields) -> GpsTrack | None:
+    """svrdoa:track, which has the fixes as they came, or else krakensdr:track."""
+    if own := section(fields, "svrdoa:track"):
+        try:
+            columns = {name: np.array(own[name], float) for name in COLUMNS if name in own}
+            if any(each.ndim != 1 for each in columns.values()):
+                raise ValueError("a column is no list")
+            return GpsTrack(**columns) or None
+        except (TypeError, ValueError, OverflowError) as error:
+            raise ValueError(f"svrdoa:track is damaged: {error}") from None
     if not fields.get("krakensdr:track"):
         return None
     rows = numbers(fields["krakensdr:track"], "krakensdr:track", (4,))
-    rows = rows[np.any(rows[:, 1:3], axis=1)]
-    return rows[np.argsort(rows[:, 0], kind="stable")] if len(rows) else None
+    time_s, lat, lon, heading = rows[np.any(rows[:, 1:3], axis=1)].T
+    return GpsTrack(time_s, lat=lat, lon=lon, heading_deg=heading) or None

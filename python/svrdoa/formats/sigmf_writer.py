@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import __version__
 from ..library.arrays.array import SPEED_OF_LIGHT, Array
+from ..library.driving.gps_track import GpsTrack
 from ..library.files import atomic_write
 from .datatype import Datatype
 from .recording import Label
@@ -86,20 +87,25 @@ class SigmfWriter:
         if from_real:
             self._header["svrdoa:from_real"] = True
 
-    def set_track(
-        self, track: np.ndarray, place: tuple[float, float] | None, heading: float | None
-    ) -> None:
-        """Rows of seconds from the start, lat, lon and heading. A given value replaces theirs."""
-        stated = [None, *(place or (None, None)), heading]
-        self._header["krakensdr:track"] = [
-            [
-                fixed if fixed is not None else value
-                for value, fixed in zip(row, stated, strict=True)
-            ]
-            for row in track.tolist()
-        ]
+    def set_track(self, track: GpsTrack) -> None:
+        """Its times are seconds from the first sample. It may be set again while it grows.
+
+        svrdoa:track keeps the fixes as they are. krakensdr:track, which other programs read too,
+        has those with a heading.
+        """
+        self._header["svrdoa:track"] = {
+            name: np.where(np.isnan(values), None, values.round(9)).tolist()  # type: ignore[call-overload]
+            for name, values in track.columns.items()
+            if np.isfinite(values).any()
+        }
+        times = track.time_s[np.isfinite(track.columns["lat"])]
+        rows = np.column_stack([times, *track.poses().at(times)[:3]]).round(9)
+        self._header["krakensdr:track"] = rows[np.isfinite(rows).all(axis=1)].tolist()
         extension = {"name": "krakensdr", "version": "1.0.0", "optional": True}
-        self._header["core:extensions"].append(extension)
+        if extension not in self._header["core:extensions"]:
+            self._header["core:extensions"].append(extension)
+        if self._file:
+            self._write_metadata()
 
     def start_capture(self, capture: Capture, lost: int = 0) -> None:
         """lost: the samples that are missing before it."""

@@ -19,7 +19,10 @@ SHARPEST_TURN = 60.0
 
 
 class Pose(NamedTuple):
-    """Degrees, metres and metres per second; NaN where unknown. Each may be an array."""
+    """Degrees, metres and metres per second; NaN where unknown. Each may be an array.
+
+    The speed is negative while the car reverses.
+    """
 
     lat: Any = math.nan
     lon: Any = math.nan
@@ -41,11 +44,57 @@ class Pose(NamedTuple):
         return Pose(*(np.where(np.isnan(a), b, a)[()] for a, b in zip(self, other, strict=True)))
 
 
+class _Series:
+    """Rows of values at rising moments. The first column is an angle, in degrees."""
+
+    def __init__(self, width: int, per_second: float, most: int | None) -> None:
+        self._per_second, self._latest = per_second, slice(-most if most else None, None)
+        self.moments, self.rows = np.empty(0), np.empty((0, width))
+        self._stands, self._longest_gap = np.empty(0, bool), 0.0
+
+    @property
+    def end(self) -> float:
+        return float(self.moments[-1]) if len(self.moments) else -math.inf
+
+    def add(self, moments: ArrayLike, columns: tuple[Any, ...], stands: bool) -> None:
+        *spread, times = np.broadcast_arrays(*columns, np.atleast_1d(moments))
+        if not len(times):
+            return
+        table = np.column_stack(spread).astype(float)
+        kept = len(self.moments) if times[0] >= self.end else 0
+        if times[0] == self.end:
+            kept -= 1
+            table[0] = np.where(np.isnan(table[0]), self.rows[-1], table[0])
+        self.moments = np.r_[self.moments[:kept], times][self._latest]
+        self.rows = np.r_[self.rows[:kept], table][self._latest]
+        self._stands = np.r_[self._stands[:kept], np.full(len(times), stands)][self._latest]
+        intervals = np.sort(np.diff(self.moments))
+        usual = intervals[(len(intervals) - 1) // 2] if len(intervals) else 0
+        self._longest_gap = LONGEST_GAP * max(self._per_second, usual)
+
+    def at(self, wanted: np.ndarray, widest_turn: float) -> np.ndarray:
+        """(width, *wanted.shape)."""
+        if not len(self.moments):
+            return np.full((self.rows.shape[1], *wanted.shape), np.nan)
+        later = np.searchsorted(self.moments, wanted, side="right")
+        first, second = np.maximum(later - 1, 0), np.minimum(later, len(self.moments) - 1)
+        start, span = self.moments[first], self.moments[second] - self.moments[first]
+        holds = (wanted == start) | (self._stands[first] & (wanted > start))
+        between = (span > 0) & (span <= self._longest_gap) & (wanted > start)
+
+        before, after = (np.moveaxis(self.rows[each], -1, 0) for each in (first, second))
+        steps, turn = after - before, azimuth_error(after[0], before[0])
+        steps[0] = np.where(np.abs(turn) <= widest_turn, turn, np.nan)
+        share = np.where(between, (wanted - start) / np.where(between, span, 1), np.nan)
+        return np.where(holds, before, before + share * steps)
+
+
 class Poses:
     """A pose at any moment, from fixes that gpsd, a file or a recording gave.
 
     Between two fixes it is interpolated. Beyond the first and the last, and in a gap, it is
-    unknown, since the car may have turned.
+    unknown, since the car may have turned. Places and headings each have their own moments,
+    because a course is late and a compass keeps its own pace.
 
     clock: the field of a record that moments are given in, "time_s" or "middle_sample".
     per_second: moments in a second. most: the fixes to keep, if they come without end.
@@ -54,40 +103,37 @@ class Poses:
     def __init__(
         self, clock: str = "time_s", per_second: float = 1.0, most: int | None = None
     ) -> None:
-        self.clock, self._per_second, self._most = clock, per_second, most
-        self._moments, self._fixes = np.empty(0), np.empty((0, len(Pose._fields)))
-        self._stands = np.empty(0, bool)
-        self._longest_gap = 0.0
+        self.clock = clock
+        self._places, self._headings = (_Series(width, per_second, most) for width in (4, 1))
         self._stated = Pose()
 
     @property
     def end(self) -> float:
-        """The moment of the last fix."""
-        return float(self._moments[-1]) if len(self._moments) else -math.inf
+        """The moment of the last place."""
+        return self._places.end
 
     @property
     def known(self) -> Pose:
         """For each field, whether any pose has it."""
-        return Pose(*(np.isfinite(self._fixes).any(axis=0) | np.isfinite(self._stated)))
+        lon, lat, alt_m, speed = np.isfinite(self._places.rows).any(axis=0)
+        own = Pose(lat, lon, np.isfinite(self._headings.rows).any(), alt_m, speed)
+        return Pose(*(np.isfinite(self._stated) | own))
 
     def add(self, moments: ArrayLike, fixes: Pose, stands: bool = False) -> None:
         """One fix, or several at rising moments. If they `stand`, each holds until the next.
 
         A second fix for the last moment completes the first. An earlier one starts afresh.
         """
-        *columns, times = np.broadcast_arrays(*fixes, np.atleast_1d(moments))
-        table = np.column_stack(columns).astype(float)
-        kept = len(self._moments) if times[0] >= self.end else 0
-        if times[0] == self.end:
-            kept -= 1
-            table[0] = Pose(*table[0]).otherwise(Pose(*self._fixes[-1]))
-        latest = slice(-self._most if self._most else None, None)
-        self._moments = np.r_[self._moments[:kept], times][latest]
-        self._fixes = np.r_[self._fixes[:kept], table][latest]
-        self._stands = np.r_[self._stands[:kept], np.full(len(times), stands)][latest]
-        intervals = np.sort(np.diff(self._moments))
-        usual = intervals[(len(intervals) - 1) // 2] if len(intervals) else 0
-        self._longest_gap = LONGEST_GAP * max(self._per_second, usual)
+        self.add_places(moments, fixes, stands)
+        self.add_headings(moments, fixes.heading_deg, stands)
+
+    def add_places(self, moments: ArrayLike, fixes: Pose, stands: bool = False) -> None:
+        """As `add`, without their headings."""
+        self._places.add(moments, (fixes.lon, fixes.lat, fixes.alt_m, fixes.speed), stands)
+
+    def add_headings(self, moments: ArrayLike, headings: ArrayLike, stands: bool = False) -> None:
+        """As `add`, for headings alone."""
+        self._headings.add(moments, (headings,), stands)
 
     def stating(self, pose: Pose) -> Poses:
         """The same, but always with those of this pose's values that are known."""
@@ -98,23 +144,7 @@ class Poses:
     def at(self, moments: ArrayLike) -> Pose:
         """The fields have the shape of `moments`."""
         wanted = np.asarray(moments, float)
-        if not len(self._moments):
-            return self._stated.otherwise(
-                Pose(*np.full((len(Pose._fields), *wanted.shape), np.nan))
-            )
-        later = np.searchsorted(self._moments, wanted, side="right")
-        first, second = np.maximum(later - 1, 0), np.minimum(later, len(self._moments) - 1)
-        start, span = self._moments[first], self._moments[second] - self._moments[first]
-        holds = (wanted == start) | (self._stands[first] & (wanted > start))
-        between = (span > 0) & (span <= self._longest_gap) & (wanted > start)
-
-        before, after = (Pose(*np.moveaxis(self._fixes[each], -1, 0)) for each in (first, second))
-        turn = azimuth_error(after.heading_deg, before.heading_deg)
-        steps = Pose(*np.subtract(after, before))._replace(
-            lon=azimuth_error(after.lon, before.lon),
-            heading_deg=np.where(np.abs(turn) <= SHARPEST_TURN, turn, np.nan),
-        )
-        share = np.where(between, (wanted - start) / np.where(between, span, 1), np.nan)
-        found = Pose(*np.where(holds, before, np.array(before) + share * np.array(steps)))
-        lon = np.where(np.abs(found.lon) > 180, azimuth_error(found.lon, 0), found.lon)
-        return self._stated.otherwise(found._replace(lon=lon, heading_deg=found.heading_deg % 360))
+        lon, lat, alt_m, speed = self._places.at(wanted, 180)
+        lon = np.where(np.abs(lon) > 180, azimuth_error(lon, 0), lon)
+        heading = self._headings.at(wanted, SHARPEST_TURN)[0] % 360
+        return self._stated.otherwise(Pose(lat, lon, heading, alt_m, speed))

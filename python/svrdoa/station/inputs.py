@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,13 +11,16 @@ from typing import Any
 
 from ..blocks.recording_source import recording_source
 from ..formats.geometry import parse_array
+from ..formats.gps_tracks import read_gps_track
 from ..formats.opening import open_recording
 from ..formats.plausibility import wrong_datatype
 from ..formats.recording import Recording
 from ..formats.wav import WavPart
 from ..library.arrays.array import SPEED_OF_LIGHT, Array, Range
+from ..library.driving.gps_track import GpsTrack
 from ..library.models.model import Model
 from ..library.poses import Pose, Poses
+from .gps_tracks import with_gps_track
 from .layout import agreed_layout, labels_as_seen, recorded_array, refuse_sound_as_light
 from .settings import Settings
 
@@ -32,6 +36,7 @@ class Input:
     files: all that it reads. radio: its source block. duration: seconds to take from it.
     heading, place: as the user gave them. doubts: what the user should be warned of.
     asked_for: of real samples, whose centre is fixed, the frequency that the user gave.
+    track: a radio's, in the time of its samples. A recording holds its own.
     """
 
     name: str
@@ -49,6 +54,7 @@ class Input:
     doubts: tuple[str, ...] = ()
     asked_for: float | None = None
     is_settled: bool = False
+    track: GpsTrack | None = None
 
     @property
     def layout(self) -> Model | Array:
@@ -118,7 +124,10 @@ class Input:
         return self.sample_rate
 
     def poses(self) -> Poses:
+        """Where the array was and which way it faced, with the model's GPS lag taken out."""
         known = self.recording.poses() if self.recording else Poses()
+        if self.track:
+            known = self.track.poses(self.model.mount if self.model else None)
         return known.stating(Pose.of(self.place, self.heading))
 
     def background(self, name: str | os.PathLike[str] | None) -> Recording | None:
@@ -156,6 +165,7 @@ def open_input(
     azimuth_range: Range | None = None,
     elevation_range: Range | None = None,
     allow_ambiguous: bool = False,
+    track: str | os.PathLike[str] | None = None,
 ) -> Input:
     """A recording in any form, or a radio's address; the rest are the command's options."""
     names = [str(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
@@ -174,6 +184,7 @@ def open_input(
             raise ValueError("give one radio")
         layout, loaded = agreed_layout(names[0], typed, loaded, None, view)
         count = layout.elements if layout else channels
+        fixes = read_gps_track(track, time.time()) if track else None
         radio, frequency, rate = open_radio(names[0], count, frequency, rate, gain, duration)
         count = radio.output_signature().max_streams()
         return Input(
@@ -183,12 +194,13 @@ def open_input(
             loaded,
             frequency,
             rate,
-            [array, model],
+            [array, model, track],
             None,
             radio,
             duration,
             heading,
             place,
+            track=fixes,
         )
 
     known = typed or loaded
@@ -199,6 +211,10 @@ def open_input(
     doubts = _checked_datatype(recording, raw_datatype)
     files = [*names, *{part.path for s in recording.segments for part in s.parts}, array, model]
     recording = replace(_first_seconds(recording, duration), stated_pose=Pose.of(place, heading))
+    if track:
+        recording, notes = with_gps_track(recording, track)
+        doubts, files = doubts + notes, [*files, str(track)]
+    recording = replace(recording, mount=loaded.mount if loaded else None)
     asked_for = frequency if recording.is_real else None
     if not recording.is_real:
         recording = _with_frequency(recording, frequency, loaded)

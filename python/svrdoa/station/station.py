@@ -148,7 +148,7 @@ class Station(Flowgraph):
 
     def geotag(self, chain: direction_finder | band_scanner) -> geotagger:
         """Add a `geotagger`, whose `doa` port has the chain's messages with the station's pose."""
-        poses = self.input.recording.poses() if self.input.recording else None
+        poses = self.input.poses() if self.input.recording or self.input.track else None
         tagger = geotagger(self._place, self._heading, self._gpsd, self._name, poses)
         self.send(chain, tagger)
         self.send(tagger, self._heard.setdefault(id(chain), _latest()))

@@ -41,8 +41,9 @@ def record(output: Path, datatype: str, **given: Any) -> None:
     )
     stated = given["wave_speed"] or (source.recording and source.recording.wave_speed)
     sink.writer.set_waves(stated or SPEED_OF_LIGHT, source.is_real)
-    if source.recording and source.recording.track is not None:
-        sink.writer.set_track(source.recording.track, source.place, source.heading)
+    if source.recording and (track := source.recording.track):
+        first = source.recording.timeline()[0][0]
+        sink.writer.set_track(track.shifted(-first).stating(source.recording.stated_pose))
     graph = Flowgraph(source, notices=options.notices())
     graph.attach(sink)
     graph.watch_for_clipping()

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays.array import Array, respond
 from ..arrays.response import LearnedResponse
+from ..driving.mount import Mount
 from ..kernels import kernel
 from .model_file import model_format
 from .regression import Regression
@@ -26,6 +27,7 @@ class Model:
     error_floor: degrees that are added, in quadrature, to every azimuth's error bar.
     learned: the measured response, or None for the ideal array.
     report: what training on a sweep found. It is not saved.
+    mount: what training on a drive found. Azimuths then count from the vehicle's nose.
     """
 
     array: Array
@@ -35,6 +37,7 @@ class Model:
     error_floor: float
     learned: LearnedResponse | None = None
     report: TrainingReport | None = None
+    mount: Mount | None = None
 
     @property
     def elements(self) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays.array import Array
 from ..arrays.response import LearnedResponse
+from ..driving.mount import Mount
 from ..stored import Document, FileFormat, Stored, numbers
 from .regression import Regression
 
@@ -33,6 +34,12 @@ def _fields_of(model: Any) -> Document:
         "support_vectors": model.regression.support,
     }
     fields |= {name: value for name, value in model.array.view.items() if value}
+    if (mount := model.mount) is not None:
+        fields |= {
+            "mount_angle_deg": mount.angle_deg,
+            "gps_lag_s": mount.lag_s,
+            "heading_source": mount.heading_source,
+        }
     if (learned := model.learned) is not None:
         fields |= {
             "wired_positions_m": learned.wired.positions,
@@ -72,11 +79,17 @@ def _model_from(make: Callable[..., Any], document: Document) -> Any:
         float(numbers(document, "validation_error_deg")),
         float(numbers(document, "error_floor_deg")),
         None if document.get("kind") == "ideal" else _response_from(document, array),
+        mount=_mount_from(document) if "gps_lag_s" in document else None,
     )
     if document.get("kind") != model.kind:
         raise ValueError(f"its kind is {document.get('kind')!r}, but it holds a {model.kind} model")
     model.native()  # the kernels make their own checks
     return model
+
+
+def _mount_from(document: Document) -> Mount:
+    angle, lag = (float(numbers(document, name)) for name in ("mount_angle_deg", "gps_lag_s"))
+    return Mount(angle, lag, document.get("heading_source", ""))
 
 
 def _response_from(document: Document, array: Array) -> LearnedResponse:
