@@ -135,7 +135,7 @@ def _merge(
         own = sweep.covariances[rows[part]].astype(complex)
         own /= np.einsum("lnn->l", own).real[:, None, None]
         turned = (turn[:, :, None] * own * turn[:, None].conj()).reshape(len(part), -1)
-        entries = (_weights(own), (cells[part], np.arange(len(part))))
+        entries = (pooling_weights(own), (cells[part], np.arange(len(part))))
         total += sparse.csr_matrix(entries, (len(sizes), len(part))) @ turned
     matrices = total.reshape(-1, elements, elements)
     matrices /= np.einsum("lnn->l", matrices).real[:, None, None]
@@ -153,12 +153,17 @@ def _merge(
     return Measurements(np.full(len(sizes), frequency), *columns)[clear], int(sizes[clear].sum())
 
 
-def _weights(matrices: np.ndarray) -> np.ndarray:
-    """Of matrices of trace 1 within a cell: their SNR, up to about 13 dB."""
+def signal_share(matrices: np.ndarray) -> np.ndarray:
+    """The part of their power that one source would have, for matrices (L, N, N) of trace 1."""
     least = 1 / matrices.shape[-1]
     purity = np.sum(np.abs(matrices) ** 2, axis=(1, 2))
-    signal_share = np.sqrt(np.clip((purity - least) / (1 - least), 1e-6, 1))
-    return signal_share / (1.05 - signal_share)
+    return np.sqrt(np.clip((purity - least) / (1 - least), 1e-6, 1))
+
+
+def pooling_weights(matrices: np.ndarray) -> np.ndarray:
+    """Of matrices of trace 1 that are averaged: their SNR, up to about 13 dB."""
+    share = signal_share(matrices)
+    return share / (1.05 - share)
 
 
 def spread_out(array: Array, measured: Measurements) -> np.ndarray:

@@ -23,6 +23,7 @@ MIRRORED = (
     "angles run clockwise"
 )
 UPSIDE_DOWN = "the array is upside down, or the sweep's elevations have the wrong sign"
+TURNED = "the array is turned by"
 BACKWARDS = "the array points backwards, or I and Q are swapped"
 BY_COLUMNS = "the panel's rows and columns are exchanged in the numbering of its elements"
 
@@ -40,7 +41,7 @@ class Wiring:
     def turned(self, degrees: int) -> Wiring:
         """About the vertical."""
         level = (self.points[:, :2] @ [1, 1j]) * np.exp(1j * np.radians(degrees))
-        note = f"the array is turned by {degrees} degrees, or its cables are shifted"
+        note = f"{TURNED} {degrees} degrees, or its cables are shifted"
         points = np.c_[level.real, level.imag, self.points[:, 2]]
         return self.then(points, BACKWARDS if abs(degrees) > 170 else note)
 
@@ -48,6 +49,11 @@ class Wiring:
         points, pair = self.points.copy(), sorted([first, second])
         points[pair] = points[pair[::-1]]
         return self.then(points, f"the cables of channels {pair[0]} and {pair[1]} are swapped")
+
+
+def is_turn(note: str) -> bool:
+    """Whether a note of `find_wiring` is about the whole array's direction."""
+    return note.startswith((TURNED, BACKWARDS))
 
 
 def find_wiring(array: Array, measured: Measurements) -> tuple[Array, list[str]]:

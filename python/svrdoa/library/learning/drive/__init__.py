@@ -1,0 +1,1 @@
+"""Learning an array from a drive past a known transmitter."""
