@@ -22,6 +22,11 @@ parameters:
   dtype: string
   default: ''
   hide: ${ 'none' if station else 'part' }
+- id: model
+  label: Model
+  dtype: raw
+  default: None
+  hide: ${ 'none' if gpsd else 'part' }
 
 inputs:
 - {id: doa, domain: message}
@@ -34,7 +39,7 @@ asserts:
 
 templates:
   imports: from gnuradio import svrdoa
-  make: svrdoa.geotagger(${place}, ${heading}, ${gpsd} or None, ${station})
+  make: svrdoa.geotagger(${place}, ${heading}, ${gpsd} or None, ${station}, model=${model})
   callbacks:
   - >-
     with svrdoa.companion.refusals_logged(): self.${id}.set_place(${place})
@@ -46,6 +51,6 @@ documentation: |-
 
   The heading is that of the array's +x axis, clockwise from true north. Whichever of the two is None comes from gpsd, such as 127.0.0.1:2947, interpolated to the time of the bearing.
 
-  gpsd's heading is the course over ground, so +x must point ahead, and there is no bearing while standing still.
+  gpsd's heading is a compass's, or else the course over ground, so +x must point ahead. The course is held at a stop. With a Model that was trained on a drive, the GPS's lag is taken out of it.
 
 file_format: 1

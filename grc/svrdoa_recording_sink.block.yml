@@ -21,6 +21,11 @@ parameters:
   dtype: raw
   default: None
   hide: part
+- id: gpsd
+  label: gpsd Address
+  dtype: string
+  default: ''
+  hide: ${ 'none' if gpsd else 'part' }
 - id: sample_rate
   label: Sample Rate If Untagged
   dtype: raw
@@ -46,10 +51,10 @@ templates:
   imports: from gnuradio import svrdoa
   make: >-
     svrdoa.recording_sink(${path}, ${array}, ${sample_rate}, ${frequency},
-    datatype='${datatype}', heading=${heading})
+    datatype='${datatype}', heading=${heading}, gpsd=${gpsd} or None)
 
 documentation: |-
-  Writes the channels as one SigMF recording, with the array's geometry. A retune or a gap starts a new capture.
+  Writes the channels as one SigMF recording, with the array's geometry. A retune or a gap starts a new capture. With gpsd's address, such as 127.0.0.1:2947, it also holds the track of a drive.
 
   It never replaces a recording: the flowgraph does not start if the name is taken. Integer datatypes clip at a full scale of 1.
 

@@ -29,6 +29,7 @@ _HOMES = {
     "cramer_rao_bound": "library.arrays.bound",
     "set_vector_target": "library.kernels",
     "train": "library.learning.training",
+    "train_on_drive": "library.learning.drive.training",
     "train_on_pattern": "library.learning.from_pattern",
     "read_pattern": "formats.patterns",
     "read_cables": "formats.touchstone",

@@ -232,8 +232,8 @@ def test_gpsds_reports(edits):
         "track": 4,
     }
     fixes = []
-    Gpsd("127.0.0.1", lambda *fix: fixes.append(fix), str)._read(edited(report, edits).encode())
-    assert all(abs(position.lat) <= 90 and np.isfinite(seconds) for seconds, position in fixes)
+    Gpsd("127.0.0.1", fixes.append, str)._read(edited(report, edits).encode())
+    assert all(abs(fix.lat) <= 90 and not np.isinf(fix).any() for fix in fixes)
 
 
 @fuzz

@@ -15,7 +15,7 @@ from flowgraphs import listen, post, started, wait_until
 from gnuradio import gr, svrdoa
 from gnuradio.svrdoa.formats.survey_table import read_survey
 from gnuradio.svrdoa.protocols.clock import Clock
-from gnuradio.svrdoa.protocols.gpsd import pose_in
+from gnuradio.svrdoa.protocols.gpsd import fix_in
 from processes import free_port, running
 
 GPSD = shutil.which("gpsd", path=os.environ["PATH"] + ":/usr/sbin")
@@ -78,11 +78,10 @@ def test_the_track_crosses_north_and_the_180th_meridian_but_no_gap():
     assert np.isnan(track.at(9.5).heading_deg)
 
 
-def test_a_standing_receiver_has_no_heading_and_0_0_is_no_fix():
+def test_0_0_is_no_fix():
     report = {"mode": 3, "lat": 1.0, "lon": 2.0, "track": 77.0}
-    assert pose_in(report | {"speed": 5}).heading_deg == 77
-    assert math.isnan(pose_in(report | {"speed": 0.2}).heading_deg)
-    assert pose_in(report | {"lat": 0, "lon": 0}) is pose_in(report | {"mode": 1}) is None
+    assert fix_in(report).course_deg == 77
+    assert fix_in(report | {"lat": 0, "lon": 0}) is fix_in(report | {"mode": 1}) is None
 
 
 def test_a_wrong_clock_is_followed_and_a_late_reading_stays_old():

@@ -5,17 +5,14 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections import deque
 from typing import Any
 
 from gnuradio import gr
 
-from ..library.poses import LONGEST_GAP, Pose, Poses
-from ..protocols.clock import Clock, significant
-from ..protocols.gpsd import Gpsd
+from ..library.models.model import Model
+from ..library.poses import Pose, Poses
+from ..protocols.live_poses import LivePoses
 from .messages import message_block
-
-MOST_FIXES = 3000
 
 
 class geotagger(message_block):
@@ -25,9 +22,10 @@ class geotagger(message_block):
 
     place: latitude and longitude.
     heading: of the array's +x axis, in degrees clockwise from true north.
-    gpsd: HOST[:PORT], which gives whichever of those is None. Its heading is the course over
-        ground, so there is none while standing still. Each message waits for the next fix.
+    gpsd: HOST[:PORT], which gives whichever of those is None. Its heading is a compass's, or else
+        the course over ground, which is held at a stop. Each message waits for the next fix.
     poses: those of a recording, which come before gpsd's.
+    model: if it was trained on a drive, its GPS lag is taken out of gpsd's heading.
     """
 
     def __init__(
@@ -37,15 +35,16 @@ class geotagger(message_block):
         gpsd: str | None = None,
         station: str = "",
         poses: Poses | None = None,
+        model: Model | None = None,
     ) -> None:
         super().__init__("geotagger", output="doa")
         self.set_place(place)
         self.set_heading(heading)
         self._station, self._poses = station, poses
-        self._gpsd = Gpsd(gpsd, self._on_fix, gr.logger("geotagger").info) if gpsd else None
-        self._lock, self._track = threading.Lock(), Poses(most=MOST_FIXES)
-        self._stream_clock, self._gps_clock = Clock(), Clock()
-        self._waiting: deque[tuple[float, float, dict[str, Any]]] = deque()
+        self._lock, self._live = threading.Lock(), None
+        if gpsd:
+            report, mount = gr.logger("geotagger").info, getattr(model, "mount", None)
+            self._live = LivePoses(gpsd, report, mount, on_reading=self._release)
 
     def set_place(self, place: tuple[float, float] | None) -> None:
         Pose.of(place, None)  # refuses what is no place
@@ -61,45 +60,30 @@ class geotagger(message_block):
         return self._heading
 
     def start(self) -> bool:
-        if self._gpsd:
-            self._gpsd.start()
+        if self._live:
+            self._live.gpsd.start()
         return True
 
     def stop(self) -> bool:
-        if self._gpsd:
-            self._gpsd.stop()
-        with self._lock:
-            self._release(math.inf)
+        if self._live:
+            self._live.gpsd.stop()
+            self._release(everything=True)
         return True
 
     def receive(self, fields: dict[str, Any]) -> None:
-        if self._gpsd is None:
+        if self._live is None:
             self._tag(fields, Pose())
             return
-        now = time.time()
         stated = fields.get("time_s", math.nan)
-        stamp = stated if math.isfinite(stated) else now
-        with self._lock:
-            self._stream_clock.read(stamp, now)
-            self._waiting.append((now, stamp, fields))
-            self._release(now)
+        stamp = stated if math.isfinite(stated) else time.time()
+        self._live.hold(stamp, (stamp, fields))
+        self._release()
 
-    def _on_fix(self, gps_time: float, pose: Pose) -> None:
-        now = time.time()
-        with self._lock:
-            if gps_time != self._track.end:
-                self._gps_clock.read(gps_time, now)
-            self._track.add(gps_time, pose)
-            self._release(now)
-
-    def _release(self, now: float) -> None:
-        shift = significant(self._stream_clock.offset - self._gps_clock.offset)
-        while self._waiting:
-            arrived, stamp, fields = self._waiting[0]
-            if stamp + shift > self._track.end and now - arrived < LONGEST_GAP:
-                return
-            self._waiting.popleft()
-            self._tag(fields, self._track.at(stamp + shift))
+    def _release(self, everything: bool = False) -> None:
+        assert self._live is not None
+        with self._lock:  # so that the messages keep their order
+            for stamp, fields in self._live.ready(everything):
+                self._tag(fields, self._live.at(stamp))
 
     def _tag(self, fields: dict[str, Any], from_gpsd: Pose) -> None:
         pose = Pose.of(self._place, self._heading)

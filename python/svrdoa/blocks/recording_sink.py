@@ -15,9 +15,11 @@ from gnuradio import gr
 from ..formats.sigmf_writer import Capture, SigmfWriter
 from ..library.arrays.array import Array
 from ..library.kernels import native_blocks
-from ..library.poses import Poses
+from ..library.poses import Pose, Poses
+from ..protocols.live_poses import LivePoses
 from .python_block import sync_block
 from .tags import time_ns_of
+from .track_log import TrackLog
 
 YEAR_2000_NS = 946_684_800 * 10**9
 
@@ -29,6 +31,7 @@ class recording_sink(sync_block):
     sample_rate, frequency: as for `channel_selector`, they win over the tags of the stream.
     heading: of +x, in degrees from north. place: latitude and longitude.
     poses: in their place, those of the recording that is being copied.
+    gpsd: HOST[:PORT], whose fixes and compass readings are saved as the recording's track.
 
     A retune or a gap starts a new capture. A failure to write ends the flowgraph, leaves what
     was written readable, and is kept in `error`.
@@ -45,6 +48,7 @@ class recording_sink(sync_block):
         heading: float | None = None,
         place: tuple[float, float] | None = None,
         poses: Poses | None = None,
+        gpsd: str | LivePoses | None = None,
     ) -> None:
         channels = len(array) if isinstance(array, Array) else array
         super().__init__("recording_sink", [np.complex64] * channels, None)
@@ -55,6 +59,10 @@ class recording_sink(sync_block):
         self._capture = Capture(frequency, heading=heading, place=place)
         self._capture_start: int | None = None
         self._poses = poses
+        if gpsd and isinstance(gpsd, str):
+            report, stated = gr.logger("recording_sink").info, Pose.of(place, heading)
+            gpsd = LivePoses(gpsd, report, stated=stated, keep=True)
+        self.track_log = TrackLog(gpsd, self.writer) if isinstance(gpsd, LivePoses) else None
         self._rate_is_stated, self._tagged_rate = sample_rate is not None, math.nan
         self._frequency = native_blocks.stream_frequency()
         if frequency is not None:
@@ -72,15 +80,36 @@ class recording_sink(sync_block):
             for start, end in itertools.pairwise([*changes, count]):
                 self._follow(changes[start])
                 self.writer.write(np.stack([each[start:end] for each in inputs], axis=1).T)
+                self._log_track(end - start)
         except (OSError, ValueError) as error:
             self.error = error
             self.logger.error(f"the recording stops here: {error}")
             return int(gr.WORK_DONE)
         return count
 
+    def start(self) -> bool:
+        if self.track_log:
+            self.track_log.poses.gpsd.start()
+        return True
+
     def stop(self) -> bool:
+        try:
+            if self.track_log:
+                self.track_log.finish()
+        except OSError as error:
+            self.error = self.error or error
         self.writer.flush()
         return True
+
+    def _log_track(self, written: int) -> None:
+        if self.track_log is None:
+            return
+        if not (rate := self.writer.sample_rate):
+            raise ValueError("a track from gpsd needs the sample rate")
+        start_ns = self._capture.time_ns
+        since = self.writer.count - (0 if start_ns is None else self._capture_start or 0)
+        end = (start_ns or 0) / 1e9 + since / rate
+        self.track_log.follow(end - written / rate, end)
 
     def _follow_rate(self, tagged: float) -> None:
         before = self.writer.sample_rate

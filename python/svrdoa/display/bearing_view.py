@@ -92,6 +92,9 @@ class BearingView(Panel):
         self._spectra: deque[tuple[float, np.ndarray]] = deque(maxlen=256)
         self._heard = -math.inf
         self._has_heading: bool | None = None
+        self._last_heading = math.nan
+        #: Headings will come, as from gpsd, so the dial counts from north before the first one.
+        self.expects_heading = False
 
         self.headlines = [plain_label(colour, 15) for colour in COLOURS[: len(names)]]
         self.status, self.warning, self._warning = plain_label(), plain_label("#ffb347"), ""
@@ -131,18 +134,23 @@ class BearingView(Panel):
             if self.heading is not None:
                 table["heading_deg"][np.isnan(table["heading_deg"])] = self.heading
         latest = tables[0][-1] if len(tables[0]) else None
-        self._orient(
-            self.heading is not None if latest is None else bool(np.isfinite(latest["heading_deg"]))
-        )
-        heading = self.heading if latest is None else latest["heading_deg"]
-        heading = np.nan_to_num(heading or 0.0)
+        # Once the dial counts from north it stays so, even while a car's heading is unknown.
+        headings = np.r_[self._last_heading, tables[0]["heading_deg"]]
+        if self.heading is not None and latest is None:
+            headings[0] = self.heading
+        known = headings[np.isfinite(headings)]
+        self._last_heading = known[-1] if len(known) else math.nan
+        self._orient(bool(len(known)) or self.expects_heading)
+        heading = np.nan_to_num(self._last_heading)
         self._show_view(heading, tables)
         for series, table in enumerate(tables):
             self._show_series(series, table, now)
 
         live = latest is not None and now - latest["arrived"] < HOLD
         recent = [each for arrived, each in self._spectra.copy() if arrived > now - 0.3]
-        if not live:
+        if not live or (
+            self._has_heading and latest is not None and np.isnan(latest["heading_deg"])
+        ):
             self.compass.show_spectrum(np.empty(0), 0)
         elif recent and latest is not None and now - latest["arrived"] < 0.2:
             self._show_spectrum(min(recent, key=lambda each: np.nan_to_num(each.mean())), heading)
@@ -225,6 +233,8 @@ class BearingView(Panel):
                 f"{_either(named[:, -1].round(1) % 360, 1)} \N{PLUS-MINUS SIGN} "
                 f"{max(1.96 * deviation, 0.1):.1f}{DEGREE}"
             )
+        elif np.isfinite(azimuth[0, -1]):
+            text = f"no heading, azimuth {_either(azimuth[:, -1].round(1) % 360, 1)}"
         if array is None or tells_elevation(array):
             text += f",  elevation {_either(elevation[:, -1], 0)}"
         self.headlines[series].setText(prefix + text)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..library.driving.gps_track import GpsTrack
 from ..library.driving.mount import Mount
-from ..library.poses import Pose, Poses
+from ..library.poses import LONGEST_GAP, Pose, Poses
 from .datatype import Datatype
 
 MAX_CHANNELS = 64  # as many as an array may have elements
@@ -170,8 +170,13 @@ class Recording:
     def poses(self) -> Poses:
         """By sample number: from the track, or else each segment's own place and heading."""
         poses = Poses("middle_sample", self.sample_rate or 1.0).stating(self.stated_pose)
-        if self.track is None or self.sample_rate is None:
-            starts = [segment.sample for segment in self.segments]
+        starts, track = [segment.sample for segment in self.segments], self.track
+        # A capture for each fix is a track too, and has the lag that training on it found.
+        often = len(starts) > 2 and np.median(np.diff(starts)) < LONGEST_GAP * (
+            self.sample_rate or 0
+        )
+        track = self.gps_track() if self.mount and often else track
+        if track is None or self.sample_rate is None:
             own = [(*(s.place or (None, None)), s.heading) for s in self.segments]
             poses.add(starts, Pose(*np.array(own, float).T), stands=True)
             return poses
@@ -181,7 +186,15 @@ class Recording:
             beyond = times - np.clip(times, seconds[0], seconds[-1])
             return np.interp(times, seconds, samples) + beyond * self.sample_rate
 
-        return self.track.poses(self.mount, poses, sample_at)
+        return track.poses(self.mount, poses, sample_at)
+
+    def gps_track(self) -> GpsTrack | None:
+        """The track, or else the places and headings of the captures as one, if they have any."""
+        if self.track is not None or not any(each.place for each in self.segments):
+            return self.track
+        own = [(*(s.place or (None, None)), s.heading) for s in self.segments]
+        lat, lon, heading = np.array(own, float).T
+        return GpsTrack(self.timeline()[0][::2], lat=lat, lon=lon, heading_deg=heading)
 
     @property
     def start_time(self) -> float:

@@ -105,7 +105,7 @@ class Poses:
     ) -> None:
         self.clock = clock
         self._places, self._headings = (_Series(width, per_second, most) for width in (4, 1))
-        self._stated = Pose()
+        self.stated = Pose()
 
     @property
     def end(self) -> float:
@@ -117,7 +117,7 @@ class Poses:
         """For each field, whether any pose has it."""
         lon, lat, alt_m, speed = np.isfinite(self._places.rows).any(axis=0)
         own = Pose(lat, lon, np.isfinite(self._headings.rows).any(), alt_m, speed)
-        return Pose(*(np.isfinite(self._stated) | own))
+        return Pose(*(np.isfinite(self.stated) | own))
 
     def add(self, moments: ArrayLike, fixes: Pose, stands: bool = False) -> None:
         """One fix, or several at rising moments. If they `stand`, each holds until the next.
@@ -138,7 +138,7 @@ class Poses:
     def stating(self, pose: Pose) -> Poses:
         """The same, but always with those of this pose's values that are known."""
         stated = copy.copy(self)
-        stated._stated = pose.otherwise(self._stated)
+        stated.stated = pose.otherwise(self.stated)
         return stated
 
     def at(self, moments: ArrayLike) -> Pose:
@@ -147,4 +147,4 @@ class Poses:
         lon, lat, alt_m, speed = self._places.at(wanted, 180)
         lon = np.where(np.abs(lon) > 180, azimuth_error(lon, 0), lon)
         heading = self._headings.at(wanted, SHARPEST_TURN)[0] % 360
-        return self._stated.otherwise(Pose(lat, lon, heading, alt_m, speed))
+        return self.stated.otherwise(Pose(lat, lon, heading, alt_m, speed))

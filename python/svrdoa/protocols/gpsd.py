@@ -1,4 +1,4 @@
-"""Poses from gpsd, over its JSON protocol."""
+"""Fixes and compass readings from gpsd, over its JSON protocol."""
 
 from __future__ import annotations
 
@@ -7,20 +7,30 @@ import json
 import math
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from dateutil.parser import isoparse
 
-from ..library.poses import Pose
 from ..radios.worker import LAST_RETRY, Worker
 
 PORT = 2947
 WATCH = b'?WATCH={"enable":true,"json":true};\n'
 SILENCE = 5.0  # seconds
+HAS_FIX = "has a fix"
 LONGEST_LINE = 1 << 16
-#: In metres per second. Any slower, the course over ground is mostly noise.
-LEAST_SPEED = 1.0
+
+
+class Reading(NamedTuple):
+    """A row of a `GpsTrack`: a fix, or a compass reading alone. What gpsd leaves out is NaN."""
+
+    time_s: float = math.nan
+    lat: float = math.nan
+    lon: float = math.nan
+    alt_m: float = math.nan
+    speed: float = math.nan
+    course_deg: float = math.nan
+    compass_deg: float = math.nan
 
 
 def _number(report: dict[str, Any], *names: str) -> float:
@@ -28,17 +38,29 @@ def _number(report: dict[str, Any], *names: str) -> float:
     return next((float(v) for v in values if isinstance(v, int | float) and abs(v) < 1e6), math.nan)
 
 
-def pose_in(report: dict[str, Any]) -> Pose | None:
-    """Of a TPV report, or None if it has no fix. The heading is the course over ground."""
-    lat, lon, speed = (_number(report, name) for name in ("lat", "lon", "speed"))
+def fix_in(report: dict[str, Any]) -> Reading | None:
+    """Of a TPV report, or None if it has no fix. A receiver that gives no date has no time."""
+    lat, lon = _number(report, "lat"), _number(report, "lon")
     if not (_number(report, "mode") >= 2 and abs(lat) <= 90 and abs(lon) <= 180 and (lat or lon)):
         return None
-    heading = _number(report, "track") if speed >= LEAST_SPEED else math.nan
-    return Pose(lat, lon, heading, _number(report, "altMSL", "alt"), speed)
+    time_s = isoparse(report["time"]).timestamp() if "time" in report else math.nan
+    height = _number(report, "altMSL", "alt")
+    return Reading(time_s, lat, lon, height, _number(report, "speed"), _number(report, "track"))
+
+
+def compass_in(report: dict[str, Any], variation: float) -> Reading | None:
+    """Of an ATT report. A magnetic heading is of use only with the variation, in degrees east.
+
+    Its time is left out: gpsd gives none, or that of the last fix.
+    """
+    heading = _number(report, "heading")
+    if math.isnan(heading):
+        heading = _number(report, "mheading") + variation
+    return Reading(compass_deg=heading % 360) if math.isfinite(heading) else None
 
 
 class Gpsd(Worker):
-    """Calls `receive` with each fix and its Unix time, and `report` with each change of `status`.
+    """Calls `receive` with each reading, and `report` with each change of `status`.
 
     address: HOST[:PORT]. It reconnects by itself.
     """
@@ -46,7 +68,7 @@ class Gpsd(Worker):
     def __init__(
         self,
         address: str,
-        receive: Callable[[float, Pose], None],
+        receive: Callable[[Reading], None],
         report: Callable[[str], None],
     ) -> None:
         try:
@@ -55,7 +77,11 @@ class Gpsd(Worker):
         except ValueError:
             raise ValueError(f"gpsd's address is HOST[:PORT], not {address!r}") from None
         super().__init__(host, port, lambda text: report(f"gpsd at {text}"))
-        self._receive = receive
+        self._receive, self._variation = receive, math.nan
+
+    @property
+    def has_fix(self) -> bool:
+        return self.status == HAS_FIX
 
     def _run(self, stopping: threading.Event) -> None:
         while not stopping.is_set():
@@ -81,8 +107,13 @@ class Gpsd(Worker):
             ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError
         ):
             report = json.loads(line)
+            reading = None
             if report["class"] == "TPV":
-                pose = pose_in(report)
-                self._set_status("has a fix" if pose else "has no fix")
-                if pose:
-                    self._receive(isoparse(report["time"]).timestamp(), pose)
+                reading = fix_in(report)
+                self._set_status(HAS_FIX if reading else "has no fix")
+                if "magvar" in report:
+                    self._variation = _number(report, "magvar")
+            elif report["class"] == "ATT":
+                reading = compass_in(report, self._variation)
+            if reading:
+                self._receive(reading)

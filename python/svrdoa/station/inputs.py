@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from ..library.arrays.array import SPEED_OF_LIGHT, Array, Range
 from ..library.driving.gps_track import GpsTrack
 from ..library.models.model import Model
 from ..library.poses import Pose, Poses
+from ..protocols.live_poses import LivePoses
 from .gps_tracks import with_gps_track
 from .layout import agreed_layout, labels_as_seen, recorded_array, refuse_sound_as_light
 from .settings import Settings
@@ -129,6 +130,13 @@ class Input:
         if self.track:
             known = self.track.poses(self.model.mount if self.model else None)
         return known.stating(Pose.of(self.place, self.heading))
+
+    def live_poses(self, gpsd: str, report: Callable[[str], None], keep: bool = False) -> LivePoses:
+        """As `poses`, from gpsd at HOST[:PORT]."""
+        if self.track or (self.recording and self.recording.track):
+            raise ValueError(f"{self.name} has a track already: leave out --gpsd")
+        mount = self.model.mount if self.model else None
+        return LivePoses(gpsd, report, mount, Pose.of(self.place, self.heading), keep=keep)
 
     def background(self, name: str | os.PathLike[str] | None) -> Recording | None:
         """Opens a recording without the signal, and checks that it suits this input."""

@@ -149,11 +149,18 @@ class Station(Flowgraph):
     def geotag(self, chain: direction_finder | band_scanner) -> geotagger:
         """Add a `geotagger`, whose `doa` port has the chain's messages with the station's pose."""
         poses = self.input.poses() if self.input.recording or self.input.track else None
-        tagger = geotagger(self._place, self._heading, self._gpsd, self._name, poses)
+        tagger = geotagger(
+            self._place, self._heading, self._gpsd, self._name, poses, self.input.model
+        )
         self.send(chain, tagger)
         self.send(tagger, self._heard.setdefault(id(chain), _latest()))
         self._taggers.append(tagger)
         return tagger
+
+    @property
+    def expects_heading(self) -> bool:
+        """Whether its messages will have one, sooner or later."""
+        return bool(self._gpsd or self.input.poses().known.heading_deg)
 
     def collect(self, snapshots: int, receive: Callable[[np.ndarray, np.ndarray], object]) -> None:
         """Hand `receive` the channel's covariances, as a `matrix_sink` does."""

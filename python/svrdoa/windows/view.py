@@ -16,6 +16,7 @@ def open_view(station: Station, method: str = "svr-cfa") -> Window:
 
     finder = station.find(method, spectrum=True)
     display = bearing_display(heading, spectrum=True, status=station.status, array=array)
+    display.widget.expects_heading = station.expects_heading
     station.connect(finder, display, first=2)
     station.send(station.geotag(finder), display)
 

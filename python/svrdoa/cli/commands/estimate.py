@@ -1,5 +1,6 @@
 """svrdoa estimate"""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ from ..running import run_table
 
 @click.command()
 @options.finder_options
+@options.gpsd_option
 @options.sources_option()
 @options.overlap_option
 @options.output_option
-def estimate(method: str, output: Path | None, **given: Any) -> None:
+def estimate(method: str, gpsd: str | None, output: Path | None, **given: Any) -> None:
     """Print the direction in each window of a recording or a radio, as CSV.
 
     INPUT is a SigMF recording, collection or archive; .iqf frames; WAV; a raw file per channel;
@@ -23,8 +25,10 @@ def estimate(method: str, output: Path | None, **given: Any) -> None:
     front from back, and gives the other answer in the mirror columns.
 
     With --sources a window has a row for each source, and the column source ranks them from 0.
+    With --track or --gpsd each row has its place and its compass bearing.
     """
     from ...formats.estimate_table import EstimateTable
+    from ...station.posed import once_posed
     from ...station.station import Station
     from ...station.tuning import open_tuned
 
@@ -32,11 +36,14 @@ def estimate(method: str, output: Path | None, **given: Any) -> None:
     source, settings = open_tuned(options.pop_settings(given), given)
     options.protect(output, [*source.files, settings.calibration])
 
-    station = Station(source, settings, notices=options.notices())
-    station.find(method, receive=lambda records: table.write(records))
+    poses = source.live_poses(gpsd, options.say) if gpsd else source.poses()
+    station = Station(source, settings, live=bool(gpsd), notices=options.notices())
+    station.find(method, receive=lambda records: receive(records))
     with options.table_file(output, live=source.recording is None) as file:
-        table = EstimateTable(file, source.poses(), extra, source.has_mirror)
-        finished = run_table(station, table, output)
+        table = EstimateTable(file, poses, extra, source.has_mirror)
+        with contextlib.ExitStack() as waiting:
+            receive = waiting.enter_context(once_posed(poses, table.write))
+            finished = run_table(station, table, output, waiting.close)
     found = f"{table.valid_rows} {'signals in them' if extra else 'with a signal'}"
     options.say(f"{table.windows} windows, {found}")
     if not finished:

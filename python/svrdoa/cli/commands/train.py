@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from .. import options
+from .. import options, values
 
 NOTABLE_LABEL_ERROR = 0.5  # degrees
 
@@ -25,6 +25,9 @@ NOTABLE_LABEL_ERROR = 0.5  # degrees
     multiple=True,
     help="In place of INPUT: element patterns as CSV, .mat or NEC output.",
 )
+@click.option(
+    "--transmitter", type=values.Place(), help="INPUT is a drive, and its transmitter was here."
+)
 @click.option("--solver", type=click.Choice(["sklearn", "cvxpy"]), default="sklearn")
 @click.option("-o", "--output", type=options.FILE, default="model.json", help="The model's file.")
 @click.option("--plot", type=options.FILE, help="The errors' picture.  [default: beside the model]")
@@ -34,6 +37,10 @@ def train(solver: str, output: Path, plot: Path | None, **given: Any) -> None:
     INPUT is a SigMF recording annotated with true angles, or a CSV table with the columns
     recording,azimuth and optionally elevation, frequency and place. Without any, --array and
     --pattern learn from element patterns, and --array and --frequency give the ideal model.
+
+    With --transmitter, INPUT is a drive: 100 seconds of figures of eight in view of it, or some
+    minutes of streets. The positions are the recording's own, or --track's. The model then also
+    holds the GPS's lag and the mount's angle, and its azimuths count from the car's nose.
 
     Prints each kind of model's error at places or directions that it was not trained on.
     """
@@ -50,7 +57,9 @@ def train(solver: str, output: Path, plot: Path | None, **given: Any) -> None:
         warnings.simplefilter("ignore", SweepWarning)
         model = learn(solver=solver)
     model.save(output)
-    if model.report is not None:
+    if model.mount is not None:
+        _show_drive(model, plot)
+    elif model.report is not None:
         _show_report(model.report, plot)
     covered = model.frequency_range
     where = f", for {covered[0] / 1e6:.6g} to {covered[1] / 1e6:.6g} MHz" if covered else ""
@@ -60,7 +69,7 @@ def train(solver: str, output: Path, plot: Path | None, **given: Any) -> None:
 
 
 def _learner(
-    inputs: tuple[str, ...], patterns: tuple[Path, ...], **given: Any
+    inputs: tuple[str, ...], patterns: tuple[Path, ...], transmitter: Any, **given: Any
 ) -> tuple[Callable[..., Any], list[Any]]:
     """What trains the model, and the files that were read for it."""
     from ...formats.patterns import read_pattern
@@ -69,6 +78,10 @@ def _learner(
     from ...station.labelled import open_labelled, sweep_of
 
     settings = options.pop_settings(given)
+    if transmitter or given["track"]:
+        if not (transmitter and inputs) or patterns:
+            raise click.UsageError("a drive needs its recording, and --transmitter LAT,LON")
+        return _drive_learner(inputs, transmitter, settings, given)
     if inputs and not patterns:
         sources = open_labelled(inputs, model=None, **given)
         array: Any = sources[0].layout
@@ -86,6 +99,51 @@ def _learner(
     files: list[Any] = [*patterns, *inputs]  # as a shell makes them of --pattern *.out
     fit = partial(train_on_pattern, array, frequency, read_pattern(files))
     return fit, [*files, geometry]
+
+
+def _drive_learner(
+    inputs: tuple[str, ...], transmitter: Any, settings: Any, given: dict[str, Any]
+) -> tuple[Callable[..., Any], list[Any]]:
+    from ...library.learning.drive.training import train_on_drive
+    from ...station.drive_windows import drive_windows
+    from ...station.inputs import open_input
+
+    if "://" in inputs[0]:
+        raise ValueError(f"{inputs[0]} is a radio, and this needs a recording: use svrdoa record")
+    source, settings = open_input(inputs, **given).settle(settings)
+    array: Any = source.layout
+    track = source.stored.gps_track()
+    if track is None:
+        raise ValueError(f"{source.name} has no positions: give --track, or record with --gpsd")
+
+    def learn(solver: str) -> Any:
+        windows = drive_windows(source, settings, options.notices())
+        return train_on_drive(array, *windows, track, transmitter, solver=solver)
+
+    return learn, [settings.calibration, *source.files]
+
+
+def _show_drive(model: Any, plot: Path) -> None:
+    from ...plots.drive import plot_drive
+
+    report, mount = model.report, model.mount
+    click.echo("model,rmse_deg,kept")
+    for kind, error in report.rmse.items():
+        click.echo(f"{kind},{error:.3f},{int(kind == model.kind)}")
+    options.say(f"The GPS lag is {mount.lag_s:.2f} +- {report.lag_std:.2f} s")
+    options.say(
+        f"The mount angle is {abs(mount.angle_deg):.1f} +- {report.mount_std:.1f} degrees to the "
+        f"{'left' if mount.angle_deg > 0 else 'right'} of the car's nose"
+    )
+    for note in report.notes:
+        options.say(f"Note: {note}")
+    if not report.gaps:
+        options.say("No directions are missing")
+    plot_drive(plot, report)
+    options.say(
+        f"The azimuth error goes from {report.rmse['ideal']:.1f} to about "
+        f"{report.rmse['learned']:.1f} degrees RMS; the plot is in {plot}"
+    )
 
 
 def _show_report(report: Any, plot: Path) -> None:

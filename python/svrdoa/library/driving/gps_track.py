@@ -91,8 +91,8 @@ class GpsTrack:
         """By time, and without the mount's lag; or added `onto` poses that have other `moments`."""
         poses = onto or Poses()
         times, places, headings = self._resolved
-        late = headings.source == (mount or Mount()).heading_source
-        stands, true = len(self) == 1, headings.time_s - late * (mount or Mount()).lag_s
+        lags = [*map((mount or Mount()).lag_of, headings.source)]
+        stands, true = len(self) == 1, headings.time_s - lags
         order = np.argsort(true, kind="stable")
         poses.add_places(moments(times) * (not stands), places, stands)
         poses.add_headings(moments(true[order]) * (not stands), headings.degrees[order], stands)

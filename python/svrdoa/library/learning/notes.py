@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..angles import rms
 from ..models.report import ONE_PLACE
 from .candidates import Candidate, Candidates
 from .gains import DEAD_GAIN
@@ -17,12 +18,15 @@ ECHO_LIKE = (0.25, 0.035, 0.25)
 MOST_NAMED = 12
 
 
+def dead_channel_notes(levels: np.ndarray) -> list[str]:
+    """levels: each channel's magnitude, on any scale."""
+    dead = np.flatnonzero(levels < DEAD_GAIN * rms(levels))
+    return [f"channel {n} hears almost nothing: is it dead?" for n in dead]
+
+
 def sweep_notes(candidates: Candidates, kept: Candidate) -> list[str]:
     fit, everything = candidates.fit, candidates.measured
-    notes = [
-        f"channel {n} hears almost nothing: is it dead?"
-        for n in np.flatnonzero(candidates.levels < DEAD_GAIN)
-    ]
+    notes = dead_channel_notes(candidates.levels)
     labels = fit.measured.elevation if fit.array.frame.mast else fit.measured.azimuth
     if len(rejected := np.unique(np.delete(labels, fit.rows))):
         named = [f"{angle:.4g}" for angle in rejected[:MOST_NAMED]]

@@ -15,7 +15,7 @@ from ..driving.mount import Mount
 from ..kernels import kernel
 from .model_file import model_format
 from .regression import Regression
-from .report import TrainingReport
+from .report import DriveReport, TrainingReport
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,7 +26,7 @@ class Model:
     validation_error: azimuth RMSE in degrees, at directions left out of the training.
     error_floor: degrees that are added, in quadrature, to every azimuth's error bar.
     learned: the measured response, or None for the ideal array.
-    report: what training on a sweep found. It is not saved.
+    report: what training on a sweep or a drive found. It is not saved.
     mount: what training on a drive found. Azimuths then count from the vehicle's nose.
     """
 
@@ -36,7 +36,7 @@ class Model:
     validation_error: float
     error_floor: float
     learned: LearnedResponse | None = None
-    report: TrainingReport | None = None
+    report: TrainingReport | DriveReport | None = None
     mount: Mount | None = None
 
     @property

@@ -45,3 +45,32 @@ class TrainingReport:
     @property
     def rmse(self) -> dict[str, float]:
         return {kind: rms(errors) for kind, errors in self.errors.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class DriveReport:
+    """What a drive showed. Angles are degrees, and azimuths count from the car's nose.
+
+    errors: at each `azimuth` in view, the error that the "ideal" model has on this roof, and the
+        standard deviation that the fit expects of the "learned" one.
+    gaps: the first and last azimuth of each range in which the transmitter was never heard.
+    lag_std, mount_std: the standard deviations of the model's `mount`, in seconds and degrees.
+    direct_share: the part of the signal that came straight from the transmitter.
+    time_s: (L,), of the stretches that were used. path_angles, path_shares: (L, paths), each
+        path's azimuth less the transmitter's, and its part of the signal.
+    """
+
+    azimuth: np.ndarray
+    errors: dict[str, np.ndarray]
+    gaps: list[tuple[float, float]]
+    notes: list[str]
+    lag_std: float
+    mount_std: float
+    direct_share: float
+    time_s: np.ndarray
+    path_angles: np.ndarray
+    path_shares: np.ndarray
+
+    @property
+    def rmse(self) -> dict[str, float]:
+        return {kind: rms(errors) for kind, errors in self.errors.items()}

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...arrays.array import Array
-from ..prior import Prior
-from ..shape import coupling_sizes
+from ..prior import DEGREES, Prior
+from ..prior import HARMONICS as ALL_HARMONICS
+from ..shape import Shape, coupling_sizes
 
 STEPS = 720  # azimuths in the tables
 HARMONICS = 4
@@ -36,6 +37,7 @@ class HorizonResponse:
         own = ideal[..., None] * array.pattern_basis(self.azimuth, 0, HARMONICS, 1)[:, None]
         self._terms = np.concatenate([own[..., :1], ideal[:, self.neighbours], own[..., 1:]], -1)
         self._terms *= gains[:, None]
+        self._first_gains = gains
 
         # Each part of each weight but the gain belongs to a group, whose size is learned.
         groups = np.r_[np.zeros(count, int), 2 + np.arange(2 * HARMONICS) // 2]
@@ -51,6 +53,37 @@ class HorizonResponse:
         self._slopes = (np.roll(self.table, -1, 0) - np.roll(self.table, 1, 0)) * STEPS / 720
         #: The covariance of echoes from all round.
         self.diffuse = self.table.T @ self.table.conj() / STEPS
+
+    @property
+    def gains(self) -> np.ndarray:
+        return self._first_gains * self.weights[:, 0]
+
+    @property
+    def placement_turn(self) -> float:
+        """Degrees RMS by which misplaced elements happen to look like a turn of the whole array."""
+        wavenumber = 2 * np.pi * self.frequency / self.array.wave_speed
+        leverage = wavenumber * np.linalg.norm(self.array.centred_points[:, :2])
+        return float(np.degrees(self.sizes[1] / leverage))
+
+    def turned(self, degrees: float) -> tuple[Shape, np.ndarray]:
+        """As a shape and (N,) gains, with the array turned counter-clockwise by so much."""
+        array, frequencies = self.array, np.array([self.frequency])
+        level = (array.positions[:, :2] @ [1, 1j]) * np.exp(1j * np.radians(degrees))
+        turned = array.moved(np.c_[level.real, level.imag, array.positions[:, 2:]])
+        own = self.weights[:, 0]
+        own = np.where(np.abs(own) < 1e-2, 1e-2, own)  # of a dead channel
+        leaks, ripples = np.split(self.weights[:, 1:] / own[:, None], [self.neighbours.shape[1]], 1)
+
+        coupling = np.zeros((array.elements, array.elements), complex)
+        sizes = coupling_sizes(turned, Prior(), frequencies)[0]
+        sizes = np.take_along_axis(sizes, self.neighbours, axis=1)
+        np.put_along_axis(coupling, self.neighbours, leaks / sizes, axis=1)
+        before = array.pattern_basis(self.azimuth, 0, HARMONICS, 1)[:, 1:]
+        after = turned.pattern_basis(self.azimuth + degrees, 0, HARMONICS, 1)
+        pattern = np.zeros((array.elements, DEGREES, 2 * ALL_HARMONICS + 1), complex)
+        pattern[:, 0, : after.shape[1]] = ripples @ np.linalg.lstsq(after, before, 1e-5)[0].T
+        shape = Shape(turned, Prior(), frequencies, coupling[None], pattern[None])
+        return shape, self._first_gains * own
 
     def at(self, azimuth: np.ndarray) -> np.ndarray:
         """(..., N)."""

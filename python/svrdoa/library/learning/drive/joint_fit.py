@@ -20,9 +20,12 @@ NO_DIRECT_PATH = 0.3
 #: Of Student's t for the labels' errors, and for the stretches' misfits.
 FREEDOM = 5.0
 #: Neighbouring labels come from the same fixes, so their errors average out as if this much larger.
-SHARED_ERROR = 1.7
-CAUTION = 1.0
+SHARED_ERROR = 1.5
+#: A misfit lies mostly where there is no signal, and so overstates the snapshots by about this
+#: factor. Chosen on simulated figures of eight, where 12 to 40 did equally well.
+CAUTION = 15.0
 MOST_SNAPSHOTS = 3000.0
+SAME_PATH = 10.0  # degrees, within which two fitted paths are halves of one
 USUAL_LAG, LAG_DOUBT = 0.5, 2.0  # seconds
 
 
@@ -45,6 +48,20 @@ class JointFit:
     @property
     def label_error(self) -> np.ndarray:
         return self.scale * self._expected_error
+
+    @property
+    def direct_share(self) -> float:
+        """The part of the signal that came by the direct path."""
+        near = np.abs(self.residuals()) < SAME_PATH + self.label_error[:, None]
+        return float(np.mean(np.sum(near * self.paths.shares, axis=1)))
+
+    @property
+    def mount_doubt(self) -> float:
+        return float(np.sqrt(self.covariance[-2, -2]))
+
+    @property
+    def lag_doubt(self) -> float:
+        return float(np.sqrt(self.covariance[-1, -1]))
 
     def residuals(self) -> np.ndarray:
         """(L, K): each path's azimuth less the transmitter's. 180 where that is unknown."""
@@ -112,11 +129,11 @@ class JointFit:
         change = step[:-2].view(complex).reshape(self.response.weights.shape)
         self.response.set_weights(self.response.weights + change)
         self.response.tune(self.covariance.diagonal()[:-2])
-        self.mount += float(step[-2])
+        self.mount = float(azimuth_error(self.mount + step[-2], 0))
         self.lag += float(np.clip(step[-1], -0.5, 0.5))
 
     def azimuth_doubt(self) -> np.ndarray:
-        """Degrees RMS by which an estimate may be wrong, at each azimuth of the response's table."""
+        """Degrees RMS by which an estimate may be wrong, at each of the response's azimuths."""
         shifts = np.pad(self.response.azimuth_shifts(), ((0, 0), (0, 2)))
         shifts[:, -2] = 1
         return np.sqrt(np.sum((shifts @ self.covariance) * shifts, axis=1))

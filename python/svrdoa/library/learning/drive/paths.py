@@ -1,6 +1,6 @@
 """Explains each stretch's covariance by a few paths.
 
-While a car moves, each path has its own Doppler shift, so over a second they are nearly independent:
+While a car moves, each path has its own Doppler shift, so in a second they become independent:
 
     C = sum_k power[k] a(azimuth[k]) a(azimuth[k])^H + diffuse D + noise I
 

@@ -79,7 +79,9 @@ class Stretches:
         if len(self) <= most:
             return self
         around = np.exp(1j * np.radians(np.nan_to_num(self.azimuth(0))))
-        points = np.c_[around.real, around.imag, self.turn_rate(0) / 30, np.linspace(0, 1, len(self))]
+        points = np.c_[
+            around.real, around.imag, self.turn_rate(0) / 30, np.linspace(0, 1, len(self))
+        ]
         return self[np.sort(farthest_points(points, most))]
 
 
