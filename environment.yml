@@ -23,8 +23,10 @@ dependencies:
   - click
   - cvxpy
   - folium
+  - gpxpy
   - matplotlib-base
   - numpy
+  - pynmea2
   - pyproj
   - pyqtgraph
   - scikit-learn

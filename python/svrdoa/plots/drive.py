@@ -19,7 +19,15 @@ def plot_drive(path: Path, report: DriveReport) -> None:
     azimuth, doubt = report.azimuth[order], 1.96 * report.errors["learned"][order]
     untrained = f"error without training: {rmse['ideal']:.1f} deg RMS"
     errors.plot(azimuth, report.errors["ideal"][order], ".", color="C3", label=untrained)
-    errors.vlines(azimuth, -doubt, doubt, "C0", label="95% range expected with this model")
+    errors.vlines(
+        azimuth,
+        -doubt,
+        doubt,
+        "#b5d4ea",
+        lw=4,
+        zorder=1,
+        label="95% range expected with this model",
+    )
     for number, (first, last) in enumerate(report.gaps):
         spans = [(first, last)] if first < last else [(first, 360), (0, last)]
         for k, span in enumerate(spans):

@@ -53,6 +53,7 @@ class LivePoses(Poses):
         self._stream_clock, self._gps_clock = Clock(), Clock()
         self._held: deque[tuple[float, float, Any]] = deque()
         self._readings: deque[Reading] = deque(maxlen=None if keep else 0)
+        self._heard = math.nan
         self._compass = self._earlier = Reading(-math.inf)
 
     @property
@@ -72,7 +73,9 @@ class LivePoses(Poses):
     def hear(self, time_s: float) -> None:
         """The stream has just reached this time."""
         with self._lock:
-            self._stream_clock.read(time_s, time.time())
+            if time_s != self._heard:  # which would be taken for a new start
+                self._stream_clock.read(time_s, time.time())
+            self._heard = time_s
 
     def covers(self, time_s: float) -> bool:
         with self._lock:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+from gnuradio import gr
 
 from ..blocks.recording_source import recording_source
 from ..formats.geometry import parse_array
@@ -38,6 +40,7 @@ class Input:
     heading, place: as the user gave them. doubts: what the user should be warned of.
     asked_for: of real samples, whose centre is fixed, the frequency that the user gave.
     track: a radio's, in the time of its samples. A recording holds its own.
+    gpsd: the poses that come while it runs. See `once_posed`.
     """
 
     name: str
@@ -56,6 +59,7 @@ class Input:
     asked_for: float | None = None
     is_settled: bool = False
     track: GpsTrack | None = None
+    gpsd: LivePoses | None = None
 
     @property
     def layout(self) -> Model | Array:
@@ -126,17 +130,12 @@ class Input:
 
     def poses(self) -> Poses:
         """Where the array was and which way it faced, with the model's GPS lag taken out."""
+        if self.gpsd:
+            return self.gpsd
         known = self.recording.poses() if self.recording else Poses()
         if self.track:
             known = self.track.poses(self.model.mount if self.model else None)
         return known.stating(Pose.of(self.place, self.heading))
-
-    def live_poses(self, gpsd: str, report: Callable[[str], None], keep: bool = False) -> LivePoses:
-        """As `poses`, from gpsd at HOST[:PORT]."""
-        if self.track or (self.recording and self.recording.track):
-            raise ValueError(f"{self.name} has a track already: leave out --gpsd")
-        mount = self.model.mount if self.model else None
-        return LivePoses(gpsd, report, mount, Pose.of(self.place, self.heading), keep=keep)
 
     def background(self, name: str | os.PathLike[str] | None) -> Recording | None:
         """Opens a recording without the signal, and checks that it suits this input."""
@@ -174,8 +173,13 @@ def open_input(
     elevation_range: Range | None = None,
     allow_ambiguous: bool = False,
     track: str | os.PathLike[str] | None = None,
+    gpsd: str | None = None,
+    keep_fixes: bool = False,
 ) -> Input:
-    """A recording in any form, or a radio's address; the rest are the command's options."""
+    """A recording in any form, or a radio's address; the rest are the command's options.
+
+    keep_fixes: all that gpsd gives, for a recording.
+    """
     names = [str(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     loaded = Model.load(model) if model else None
     speed = wave_speed or (loaded.array.wave_speed if loaded else SPEED_OF_LIGHT)
@@ -185,6 +189,12 @@ def open_input(
         "elevation_range": elevation_range,
         "allow_ambiguous": allow_ambiguous,
     }
+    if gpsd and track:
+        raise ValueError("give --track or --gpsd, not both")
+    mount, live = loaded.mount if loaded else None, None
+    if gpsd:
+        report = gr.logger("position").info
+        live = LivePoses(gpsd, report, mount, Pose.of(place, heading), keep=keep_fixes)
     if "://" in names[0]:
         from .radios import open_radio
 
@@ -193,7 +203,7 @@ def open_input(
         layout, loaded = agreed_layout(names[0], typed, loaded, None, view)
         count = layout.elements if layout else channels
         fixes = read_gps_track(track, time.time()) if track else None
-        radio, frequency, rate = open_radio(names[0], count, frequency, rate, gain, duration)
+        radio, frequency, rate = open_radio(names[0], count, frequency, rate, gain, duration, live)
         count = radio.output_signature().max_streams()
         return Input(
             names[0],
@@ -209,6 +219,7 @@ def open_input(
             heading,
             place,
             track=fixes,
+            gpsd=live,
         )
 
     known = typed or loaded
@@ -222,7 +233,9 @@ def open_input(
     if track:
         recording, notes = with_gps_track(recording, track)
         doubts, files = doubts + notes, [*files, str(track)]
-    recording = replace(recording, mount=loaded.mount if loaded else None)
+    if gpsd and recording.track:
+        raise ValueError(f"{recording.name} has a track already: leave out --gpsd")
+    recording = replace(recording, mount=mount)
     asked_for = frequency if recording.is_real else None
     if not recording.is_real:
         recording = _with_frequency(recording, frequency, loaded)
@@ -255,6 +268,7 @@ def open_input(
         place,
         doubts,
         asked_for,
+        gpsd=live,
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..blocks.kraken_source import kraken_source
 from ..blocks.usrp_source import usrp_source
+from ..protocols.live_poses import LivePoses
 from ..radios.kraken import SAMPLE_RATE
 
 #: With --duration, a radio has this many seconds more to make up for calibrations and silences.
@@ -27,8 +28,12 @@ def open_radio(
     rate: float | None,
     gain: str | None,
     duration: float | None,
+    poses: LivePoses | None = None,
 ) -> tuple[Any, float, float]:
-    """The source block, its frequency and its sample rate."""
+    """The source block, its frequency and its sample rate.
+
+    poses: are started with a KrakenSDR, whose samples queue up from now until the flowgraph runs.
+    """
     try:
         level = gain if gain in (None, "auto") else float(gain or "")
     except ValueError:
@@ -45,11 +50,17 @@ def open_radio(
 
     kraken = kraken_source(address, frequency, level, channels or 5, rate)
     kraken.receiver.start()
+    if poses:
+        poses.gpsd.start()
     deadline = time.monotonic() + (duration or math.inf) + GRACE
     while (first := kraken.receiver.peek(0.1)) is None:
         if time.monotonic() > deadline or "channels, but" in kraken.status():
             kraken.receiver.stop()
+            if poses:
+                poses.gpsd.stop()
             raise ValueError(
                 f"no samples came from {address}: {kraken.status().removesuffix('; reconnecting')}"
             )
+    if poses and first.time_ns is not None:  # or the queue would look like a clock that is wrong
+        poses.hear(first.time_ns / 1e9)
     return kraken, frequency or first.frequency, first.sample_rate

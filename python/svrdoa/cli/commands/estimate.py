@@ -16,7 +16,7 @@ from ..running import run_table
 @options.sources_option()
 @options.overlap_option
 @options.output_option
-def estimate(method: str, gpsd: str | None, output: Path | None, **given: Any) -> None:
+def estimate(method: str, output: Path | None, **given: Any) -> None:
     """Print the direction in each window of a recording or a radio, as CSV.
 
     INPUT is a SigMF recording, collection or archive; .iqf frames; WAV; a raw file per channel;
@@ -36,8 +36,8 @@ def estimate(method: str, gpsd: str | None, output: Path | None, **given: Any) -
     source, settings = open_tuned(options.pop_settings(given), given)
     options.protect(output, [*source.files, settings.calibration])
 
-    poses = source.live_poses(gpsd, options.say) if gpsd else source.poses()
-    station = Station(source, settings, live=bool(gpsd), notices=options.notices())
+    poses = source.poses()
+    station = Station(source, settings, live=bool(source.gpsd), notices=options.notices())
     station.find(method, receive=lambda records: receive(records))
     with options.table_file(output, live=source.recording is None) as file:
         table = EstimateTable(file, poses, extra, source.has_mirror)

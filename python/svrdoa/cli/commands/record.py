@@ -17,7 +17,7 @@ from ..running import run
 @options.gpsd_option
 @click.option("--datatype", default="cf32_le", help="A complex SigMF datatype, such as ci16_le.")
 @click.option("-o", "--output", type=options.FILE, required=True, help="The recording's name.")
-def record(output: Path, datatype: str, gpsd: str | None, **given: Any) -> None:
+def record(output: Path, datatype: str, **given: Any) -> None:
     """Save a radio's channels as a SigMF recording, until --duration or Ctrl-C.
 
     INPUT is as for `svrdoa estimate`. The recording stays readable if the program is killed or
@@ -31,7 +31,7 @@ def record(output: Path, datatype: str, gpsd: str | None, **given: Any) -> None:
     from ...station.inputs import open_input
 
     SigmfWriter(output, 1, datatype=datatype)  # refuses a bad name before the radio is touched
-    source = open_input(**given).whole_band("a copy")
+    source = open_input(**given, keep_fixes=True).whole_band("a copy")
     if source.track:
         raise ValueError(
             "a radio's track comes from --gpsd; give --track when you use the recording"
@@ -43,15 +43,15 @@ def record(output: Path, datatype: str, gpsd: str | None, **given: Any) -> None:
         datatype=datatype,
         heading=source.heading,
         place=source.place,
-        poses=source.poses() if source.recording else None,
-        gpsd=source.live_poses(gpsd, options.say, keep=True) if gpsd else None,
+        poses=source.recording.poses() if source.recording else None,
+        gpsd=source.gpsd,
     )
     stated = given["wave_speed"] or (source.recording and source.recording.wave_speed)
     sink.writer.set_waves(stated or SPEED_OF_LIGHT, source.is_real)
     if source.recording and (track := source.recording.track):
         first = source.recording.timeline()[0][0]
         sink.writer.set_track(track.shifted(-first).stating(source.recording.stated_pose))
-    graph = Flowgraph(source, live=bool(gpsd), notices=options.notices())
+    graph = Flowgraph(source, live=bool(source.gpsd), notices=options.notices())
     graph.attach(sink)
     graph.watch_for_clipping()
     run(graph, progress=True)

@@ -18,7 +18,7 @@ LONGEST, WIDEST = 1.0, 16.0
 LEAST_SIGNAL = 0.25  # of a window's power; noise alone gives 1 / sqrt(snapshots)
 #: At a stop, echoes add up to one steady wave. In metres per second, and degrees per second.
 LEAST_SPEED, LEAST_TURN = 0.8, 3.0
-GPS_ERROR, NEAREST = 3.0, 20.0  # metres
+GPS_ERROR, NEAREST, FARTHEST = 3.0, 20.0, 300e3  # metres
 TURN_SECONDS = 3.0  # over which a rate of turn is measured, so that the course's noise is not one
 LEAST_LABEL_ERROR = 0.7  # degrees
 
@@ -117,6 +117,11 @@ def cut(
             "the car does not move while the signal is heard",
         ),
         (distance > NEAREST, f"the whole drive is within {NEAREST:g} m of the transmitter"),
+        (
+            distance < FARTHEST,
+            f"the transmitter is over {FARTHEST / 1e3:g} km from the drive: are its latitude and "
+            "longitude swapped, or is a minus sign missing?",
+        ),
     ):
         if not (used := used & needed).any():
             raise ValueError(otherwise)

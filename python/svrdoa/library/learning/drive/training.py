@@ -34,6 +34,7 @@ from .stretches import Stretches, cut
 
 #: Of an array of five. A larger one has more to fit in each, and gets fewer.
 MOST_STRETCHES, FEWEST_STRETCHES = 400, 100
+MOST_ELEMENTS = 16  # the time grows with the fourth power of their number
 UNLABELLED_ROUNDS = 5
 SCORED = slice(None, None, 6)  # of the response's table
 
@@ -66,6 +67,8 @@ def train_on_drive(
         )
     if array.frame.mast:
         raise ValueError("an upright line tells only the elevation, which a drive does not change")
+    if array.elements > MOST_ELEMENTS:
+        raise ValueError(f"a drive can train up to {MOST_ELEMENTS} elements: use a sweep")
     Pose.of(transmitter, None)  # refuses what is no place
     ideal = ideal_model(array, frequency, solver)
     order = np.argsort(times, kind="stable")
@@ -91,7 +94,7 @@ def _fitted(
     verdict.check_length(stretches)
     most = np.clip(MOST_STRETCHES * (5 / array.elements) ** 2, FEWEST_STRETCHES, MOST_STRETCHES)
     stretches = stretches.thinned(int(most))
-    verdict.check_turns(stretches.turn_rate(0), 0 * stretches.parallax())
+    verdict.check_turns(stretches.turn_rate(0))
     lag = start.first_lag(stretches)
     azimuth = stretches.azimuth(lag)
     seen = np.isfinite(azimuth) & ~behind(array, np.nan_to_num(azimuth), np.zeros(len(azimuth)))

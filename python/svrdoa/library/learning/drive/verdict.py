@@ -26,6 +26,10 @@ WIDE_DRIVE = 300.0
 #: No receiver's course is later than this, in seconds, or earlier than that.
 LATEST, EARLIEST = 2.0, -0.3
 
+OTHER_CAUSES = (
+    "check --transmitter, that --offset and --bandwidth choose its signal, and that the track's "
+    f"clock is within {LONGEST_LAG:g} s of the recording's"
+)
 INSEPARABLE = (
     "this drive cannot separate the GPS's lag from the mount's angle, since it {}. Drive figures "
     "of eight, which turn both left and right"
@@ -35,37 +39,43 @@ INSEPARABLE = (
 def check_length(stretches: Stretches) -> None:
     if len(stretches) < LEAST_STRETCHES:
         raise ValueError(
-            f"the signal was heard in only {len(stretches)} seconds of driving, and at least "
+            f"the signal was heard in only {len(stretches)} short stretches of the drive, and at least "
             f"{LEAST_STRETCHES} are needed. Figures of eight for 100 seconds are enough"
         )
 
 
-def check_turns(rates: np.ndarray, label_error: np.ndarray) -> None:
-    """At a steady rate of turn, a late heading is a constant angle, as a turned array is."""
+def _has_turns(rates: np.ndarray, label_error: np.ndarray | float) -> bool:
     noise = np.sqrt(2) * label_error / TURN_SECONDS
     usual = np.median(rates) if len(rates) else 0.0
     others = np.abs(rates - usual) > np.maximum(OTHER_RATE, OTHER_RATE_IN_NOISE * noise)
-    if others.sum() < max(LEAST_OTHERS, 0.02 * len(rates)):
+    return bool(others.sum() >= max(LEAST_OTHERS, 0.02 * len(rates)))
+
+
+def check_turns(rates: np.ndarray, label_error: np.ndarray | float = 0.0) -> None:
+    """At a steady rate of turn, a late heading is a constant angle, as a turned array is."""
+    if not _has_turns(rates, label_error):
+        usual = np.median(rates)
         way = f"circles to the {'right' if usual > 0 else 'left'} at one rate"
         raise ValueError(INSEPARABLE.format(way if abs(usual) > 2 else "has hardly a turn"))
 
 
 def check_fit(fit: JointFit) -> None:
-    found = fit.direct.sum(axis=1)
-    scattered = fit.scale > WORST_SCALE and np.median(fit.label_error) > WORST_LABELS
-    if found.mean() < LEAST_FOUND or scattered or abs(fit.lag) > LONGEST_LAG:
+    found, rates = fit.direct.sum(axis=1), fit.stretches.turn_rate(fit.lag)
+    heard = rates[found > 0.5], fit.label_error[found > 0.5]
+    scattered = fit.scale > WORST_SCALE and (
+        np.median(fit.label_error) > WORST_LABELS or not _has_turns(*heard)
+    )
+    if np.mean(found > 0.5) < LEAST_FOUND or scattered or abs(fit.lag) > LONGEST_LAG:
         raise ValueError(
-            "the signal does not come from the transmitter's direction. Check --transmitter, that "
-            "--offset and --bandwidth choose its signal, and that the track's clock is within "
-            f"{LONGEST_LAG:g} s of the recording's. Or the transmitter is hidden: drive in its view"
+            "the signal does not come from the transmitter's direction. Drive where it is in view, "
+            f"and {OTHER_CAUSES}"
         )
     if abs(fit.mount) > BY_EYE and fit.direct_share < CLEAR_VIEW and not _is_wide(fit.stretches):
         raise ValueError(
             f"the strongest path is {abs(fit.mount):.0f} degrees away from the transmitter, among "
-            "other echoes, so it is probably a wall's. Drive where the transmitter is in view"
+            f"other echoes, so it may be a wall's. Drive where it is in view, and {OTHER_CAUSES}"
         )
-    rates = fit.stretches.turn_rate(fit.lag)
-    check_turns(rates[found > 0.5], fit.label_error[found > 0.5])
+    check_turns(*heard)
     if fit.lag_doubt * abs(np.average(rates, weights=found)) > MOST_CONFUSION:
         raise ValueError(INSEPARABLE.format("turns too much one way"))
     if fit.mount_doubt > MOST_DOUBT:
