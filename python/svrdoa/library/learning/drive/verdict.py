@@ -39,8 +39,8 @@ INSEPARABLE = (
 def check_length(stretches: Stretches) -> None:
     if len(stretches) < LEAST_STRETCHES:
         raise ValueError(
-            f"the signal was heard in only {len(stretches)} short stretches of the drive, and at least "
-            f"{LEAST_STRETCHES} are needed. Figures of eight for 100 seconds are enough"
+            f"the signal was heard in only {len(stretches)} short stretches of the drive, and at "
+            f"least {LEAST_STRETCHES} are needed. Figures of eight for 100 seconds are enough"
         )
 
 
