@@ -13,7 +13,8 @@ import numpy as np
 
 from .horizon import HorizonResponse
 
-MOST_PATHS = 3
+#: A path takes two of a covariance's N N real values. Together they may take a third of them.
+MOST_PATHS = 4
 #: Added to the diagonal of both matrices, whose trace is 1. Nothing weaker is to be explained.
 LOADING = 1e-3
 SEARCH_STEP = 6  # of the response's table, which makes 3 degrees
@@ -40,7 +41,7 @@ class Paths:
 
     def __init__(self, response: HorizonResponse, matrices: np.ndarray, spread: np.ndarray) -> None:
         self.response, self.spread, size = response, spread, matrices.shape[-1]
-        self.count = int(np.clip(size - 2, 1, MOST_PATHS))
+        self.count = int(np.clip(size**2 // 6, 1, MOST_PATHS))
         self._loading = LOADING * np.eye(size)
         self._measured = matrices + self._loading
         self.unknowns = np.zeros((len(matrices), 2 * self.count + 2))
