@@ -1,5 +1,7 @@
 import math
 
+import numpy as np
+
 from gnuradio import svrdoa
 
 
@@ -10,7 +12,7 @@ def test_the_dial_keeps_counting_from_north_while_the_heading_is_unknown(applica
         monkeypatch.setattr("time.monotonic", lambda now=second: now)
         shown.add({"valid": True, "azimuth_deg": 40, "azimuth_std_deg": 1, "heading_deg": heading})
         shown.redraw()
-        has_needle = len(shown.compass.needles[0].line.getData()[0]) > 0
+        has_needle = bool(np.isfinite(shown.compass.needles[0].line.getData()[0]).any())
         seen.append((shown.compass.titleLabel.text, shown.headlines[0].text()[:12], has_needle))
     assert seen == [
         ("bearing", "bearing 60.0", True),
