@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from gnuradio import gr
+
 from ..blocks.recording_source import recording_source
 from ..formats.geometry import parse_array
+from ..formats.gps_tracks import read_gps_track
 from ..formats.opening import open_recording
 from ..formats.plausibility import wrong_datatype
 from ..formats.recording import Recording
 from ..formats.wav import WavPart
 from ..library.arrays.array import SPEED_OF_LIGHT, Array, Range
+from ..library.driving.gps_track import GpsTrack
 from ..library.models.model import Model
 from ..library.poses import Pose, Poses
+from ..protocols.live_poses import LivePoses
+from .gps_tracks import with_gps_track
 from .layout import agreed_layout, labels_as_seen, recorded_array, refuse_sound_as_light
 from .settings import Settings
 
@@ -32,6 +39,8 @@ class Input:
     files: all that it reads. radio: its source block. duration: seconds to take from it.
     heading, place: as the user gave them. doubts: what the user should be warned of.
     asked_for: of real samples, whose centre is fixed, the frequency that the user gave.
+    track: a radio's, in the time of its samples. A recording holds its own.
+    gpsd: the poses that come while it runs. See `once_posed`.
     """
 
     name: str
@@ -49,6 +58,8 @@ class Input:
     doubts: tuple[str, ...] = ()
     asked_for: float | None = None
     is_settled: bool = False
+    track: GpsTrack | None = None
+    gpsd: LivePoses | None = None
 
     @property
     def layout(self) -> Model | Array:
@@ -118,7 +129,12 @@ class Input:
         return self.sample_rate
 
     def poses(self) -> Poses:
+        """Where the array was and which way it faced, with the model's GPS lag taken out."""
+        if self.gpsd:
+            return self.gpsd
         known = self.recording.poses() if self.recording else Poses()
+        if self.track:
+            known = self.track.poses(self.model.mount if self.model else None)
         return known.stating(Pose.of(self.place, self.heading))
 
     def background(self, name: str | os.PathLike[str] | None) -> Recording | None:
@@ -156,8 +172,14 @@ def open_input(
     azimuth_range: Range | None = None,
     elevation_range: Range | None = None,
     allow_ambiguous: bool = False,
+    track: str | os.PathLike[str] | None = None,
+    gpsd: str | None = None,
+    keep_fixes: bool = False,
 ) -> Input:
-    """A recording in any form, or a radio's address; the rest are the command's options."""
+    """A recording in any form, or a radio's address; the rest are the command's options.
+
+    keep_fixes: all that gpsd gives, for a recording.
+    """
     names = [str(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     loaded = Model.load(model) if model else None
     speed = wave_speed or (loaded.array.wave_speed if loaded else SPEED_OF_LIGHT)
@@ -167,6 +189,12 @@ def open_input(
         "elevation_range": elevation_range,
         "allow_ambiguous": allow_ambiguous,
     }
+    if gpsd and track:
+        raise ValueError("give --track or --gpsd, not both")
+    mount, live = loaded.mount if loaded else None, None
+    if gpsd:
+        report = gr.logger("position").info
+        live = LivePoses(gpsd, report, mount, Pose.of(place, heading), keep=keep_fixes)
     if "://" in names[0]:
         from .radios import open_radio
 
@@ -174,7 +202,8 @@ def open_input(
             raise ValueError("give one radio")
         layout, loaded = agreed_layout(names[0], typed, loaded, None, view)
         count = layout.elements if layout else channels
-        radio, frequency, rate = open_radio(names[0], count, frequency, rate, gain, duration)
+        fixes = read_gps_track(track, time.time()) if track else None
+        radio, frequency, rate = open_radio(names[0], count, frequency, rate, gain, duration, live)
         count = radio.output_signature().max_streams()
         return Input(
             names[0],
@@ -183,12 +212,14 @@ def open_input(
             loaded,
             frequency,
             rate,
-            [array, model],
+            [array, model, track],
             None,
             radio,
             duration,
             heading,
             place,
+            track=fixes,
+            gpsd=live,
         )
 
     known = typed or loaded
@@ -199,6 +230,12 @@ def open_input(
     doubts = _checked_datatype(recording, raw_datatype)
     files = [*names, *{part.path for s in recording.segments for part in s.parts}, array, model]
     recording = replace(_first_seconds(recording, duration), stated_pose=Pose.of(place, heading))
+    if track:
+        recording, notes = with_gps_track(recording, track)
+        doubts, files = doubts + notes, [*files, str(track)]
+    if gpsd and recording.track:
+        raise ValueError(f"{recording.name} has a track already: leave out --gpsd")
+    recording = replace(recording, mount=mount)
     asked_for = frequency if recording.is_real else None
     if not recording.is_real:
         recording = _with_frequency(recording, frequency, loaded)
@@ -231,6 +268,7 @@ def open_input(
         place,
         doubts,
         asked_for,
+        gpsd=live,
     )
 
 
