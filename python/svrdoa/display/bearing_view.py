@@ -88,6 +88,8 @@ class BearingView(Panel):
         self._heard = -math.inf
         self._drawn = {0}  # the colours that have points on the plots
         self._has_heading: bool | None = None
+        #: Messages have had a heading, or will. The dial then counts from north even without one.
+        self.expects_heading = False
 
         self.headlines = [plain_label(colour, 15) for colour in COLOURS[: len(names)]]
         #: For each series, a line for each track but the headline's.
@@ -129,15 +131,14 @@ class BearingView(Panel):
     def redraw(self) -> None:
         now = time.monotonic()
         tables = [readings.table() for readings in self._readings]
+        self.expects_heading |= bool(np.isfinite(tables[0]["heading_deg"]).any())
         for table in tables:
             if self.heading is not None:
                 table["heading_deg"][np.isnan(table["heading_deg"])] = self.heading
         latest = tables[0][-1] if len(tables[0]) else None
-        self._orient(
-            self.heading is not None if latest is None else bool(np.isfinite(latest["heading_deg"]))
-        )
-        heading = self.heading if latest is None else latest["heading_deg"]
-        heading = np.nan_to_num(heading or 0.0)
+        self._orient(self.expects_heading or self.heading is not None)
+        headings = np.r_[self.heading or 0.0, tables[0]["heading_deg"]]
+        heading = headings[np.isfinite(headings)][-1]
         self._show_view(heading, tables)
         self._show_past(tables, now)
         current = [
@@ -150,7 +151,7 @@ class BearingView(Panel):
 
         live = len(current[0]) > 0
         recent = [each for arrived, each in self._spectra.copy() if arrived > now - 0.3]
-        if not live:
+        if not live or (self._has_heading and np.isnan(tables[0]["heading_deg"][-1])):
             self.compass.show_spectrum(np.empty(0), 0)
         elif recent and latest is not None and now - latest["arrived"] < 0.2:
             self._show_spectrum(min(recent, key=lambda each: np.nan_to_num(each.mean())), heading)
@@ -271,6 +272,8 @@ class BearingView(Panel):
                 rate = -track["azimuth_rate_deg_s"]
             if abs(rate) > max(4 * track["azimuth_rate_std_deg_s"], LEAST_RATE):
                 text += f",  {rate:+.1f}{DEGREE}/s"
+        elif np.isfinite(azimuth[0]):
+            text = f"no heading, azimuth {_either(azimuth.round(1) % 360, 1)}"
         if self.array is None or tells_elevation(self.array):
             text += f",  elevation {_either(elevation, 0)}"
         return text
