@@ -21,9 +21,9 @@ from .survey import Survey
 from .walls import if_a_wall
 
 #: For reflections too slight to be found, and for the noise that went with those that were.
-WIDENING = 1.15
+WIDENING = 1.25
 #: More where errors are shared, since the fit absorbs those that last longest, and hides them.
-SHARED_WIDENING = 0.45
+SHARED_WIDENING = 0.4
 #: Places within this share of their range are reported as one, with a radius that spans them.
 #: They arise where a line points at the transmitter, so that its two answers nearly agree.
 ONE_PLACE = 0.12
@@ -125,8 +125,10 @@ def _sharpened(found: Posterior) -> tuple[Posterior, float]:
     each place, but not for long.
     """
     sightings, direct = found.sightings, found.direct
-    if direct.sum() < 4 * STRETCH or not sightings.drives or not _is_ranged(found):
+    if not (sightings.drives and _is_ranged(found)):
         return found, 1.0
+    if direct.sum() < 4 * STRETCH:
+        return found, WIDENING
     order = np.argsort(sightings.station, kind="stable")
     sightings, direct = sightings[order], direct[order]
     errors = np.median(found.bearings.errors(*found.witnesses), axis=0)[order]
@@ -136,7 +138,7 @@ def _sharpened(found: Posterior) -> tuple[Posterior, float]:
     usual = max(1.5 * np.median(np.abs(lean[direct])), LEAST_ERROR / 3)
     kept = ~maximum_filter1d(np.abs(lean) > 3 * usual, 3)
     if (kept & direct).sum() < 2 * STRETCH:
-        return found, 1.0
+        return found, WIDENING
     weight = sightings.weighted(SAME_PLACE).weight * kept
     shared = _correlation(errors[kept & direct], weight[kept & direct])
     # With any less weight, nothing would tell the bearings from reflections.
