@@ -80,7 +80,7 @@ def test_the_assumed_error_is_stated_and_can_be_set(command, tmp_path):
 @pytest.mark.parametrize(
     ("heading", "cells", "seconds"),
     [
-        ("time_s", ("1", "3.5"), 2.5),
+        ("time_s", ("1", "3.5 s"), 2.5),
         ("Timestamp", ("1700000000000", "1700000002500"), 2.5),
         ("Time", ("2024-05-01T10:00:00Z", "2024-05-01T12:00:02+02:00"), 2),
         ("Time", ("900", "noon"), np.nan),

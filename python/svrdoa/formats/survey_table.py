@@ -92,7 +92,7 @@ def _seconds(cells: np.ndarray, from_any_start: bool) -> np.ndarray:
     seconds = np.full(len(cells), np.nan)
     for k, cell in enumerate(cells):
         try:
-            value = float(plain_number(cell).replace(",", "."))
+            value = float(plain_number(cell.removesuffix("s").strip()).replace(",", "."))
         except ValueError:
             with contextlib.suppress(ValueError):
                 moment = datetime.fromisoformat(cell.replace("Z", "+00:00"))
