@@ -7,6 +7,7 @@ import sys
 import click
 
 from .. import __version__
+from .commands.advise import advise
 from .commands.calibrate import calibrate
 from .commands.demo import demo
 from .commands.doctor import doctor
@@ -27,7 +28,7 @@ from .commands.view import view
 
 @click.group(
     commands=[
-        *(calibrate, demo, doctor, estimate, evaluate, grc, locate, paper, radio_map),
+        *(advise, calibrate, demo, doctor, estimate, evaluate, grc, locate, paper, radio_map),
         *(record, relay, scan, serve, simulate, train, view),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},

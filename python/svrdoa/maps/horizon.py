@@ -45,11 +45,11 @@ class Horizon:
 
         # A jump lands on the levels that are usual in this city, which a first pass learns.
         usual = np.full((len(subsets), LEVELS), 1 / LEVELS)
-        usual = (
-            0.9 * _normalised(_from_neighbours(evidence, usual) * evidence).mean(0) + 0.1 * usual
-        )
-        self._neighbours = _from_neighbours(evidence, usual)
+        first = _normalised(_from_neighbours(evidence, usual)[0] * evidence)
+        self._usual = 0.9 * first.mean(0) + 0.1 * usual
+        self._neighbours, from_before = _from_neighbours(evidence, self._usual)
         self._beliefs = _normalised(self._neighbours * evidence)
+        self._forward = from_before * evidence
 
     def _polar(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         east, north, up = (points - self._transmitter).T
@@ -70,18 +70,42 @@ class Horizon:
             [np.einsum("nsl,nl->sn", beliefs[bearing[k]], self._sees(ratio[k])) for k in pieces]
         )
 
+    def draw(self, points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """The chance of line of sight under `count` skylines from the posterior, (count, n).
+
+        Each bearing's level is drawn given the next one's (forward filtering, backward sampling).
+        """
+        steps = _drift() + JUMP * self._usual[0]
+        below = np.cumsum(_normalised(self._forward[:, 0, None, :] * steps.T), axis=-1)
+        # Row k is raised by k, so that one sorted search serves every draw.
+        below = (below + np.arange(LEVELS)[:, None]).reshape(BEARINGS, -1)
+        levels, level = np.empty((BEARINGS, count), int), np.zeros(count, int)
+        for bearing in reversed(range(BEARINGS + RUN_UP)):
+            found = np.searchsorted(below[bearing % BEARINGS], level + rng.random(count))
+            levels[bearing % BEARINGS] = level = np.clip(found - LEVELS * level, 0, LEVELS - 1)
+        bearings, ratio = self._polar(points)
+        return np.take_along_axis(self._sees(ratio).astype(np.float32), levels[bearings], 1).T
+
 
 def _normalised(weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def _from_neighbours(evidence: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """Each bearing's distribution, given the evidence on all the others: (BEARINGS, S, LEVELS)."""
+def _drift() -> np.ndarray:
+    """The chance of going from each level to each other without a jump."""
     steps = np.subtract.outer(np.arange(LEVELS), np.arange(LEVELS))
-    drift = (1 - JUMP) * _normalised(np.exp(-0.5 * (steps / DRIFT) ** 2) + 1e-30)
+    return (1 - JUMP) * _normalised(np.exp(-0.5 * (steps / DRIFT) ** 2) + 1e-30)
+
+
+def _from_neighbours(evidence: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each bearing's distribution given the evidence on all the others, and on those before it.
+
+    Both are (BEARINGS, S, LEVELS).
+    """
+    drift = _drift()
     both_ways, jumps = np.stack([evidence, evidence[::-1]], axis=1), JUMP * usual
     arriving, belief = np.empty_like(both_ways), usual
     for bearing in range(-RUN_UP, BEARINGS):
         arriving[bearing] = belief
         belief = _normalised(belief * both_ways[bearing]) @ drift + jumps
-    return _normalised(arriving[:, 0] * arriving[::-1, 1] / usual)
+    return _normalised(arriving[:, 0] * arriving[::-1, 1] / usual), arriving[:, 0]

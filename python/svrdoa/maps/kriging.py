@@ -145,6 +145,23 @@ class Kriging:
                 )
         return mean, np.maximum(self.shadowing.variance * self.shadowing.share - explained, 0)
 
+    def draw_errors(self, at: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Draws of the shadowing less its predicted mean at points (n, 3): (count, n).
+
+        They are correlated as K(at, at) - K(at, survey) K(survey, survey)^-1 K(survey, at).
+        A large survey is averaged over coarser cells for this, since all points are drawn jointly.
+        """
+        shadowing = self.shadowing
+        cells, _ = group_by_cell(self._points, 1.0, 2 * EXACT_UP_TO)
+        support, counts = group_means(cells, self._points), np.bincount(cells, self._counts)
+        factor = shadowing.factor(shadowing.distances(support, support), counts).astype(np.float32)
+        links = shadowing.correlated(shadowing.distances(support, at))
+        white = solve_triangular(factor, links, lower=True, check_finite=False)
+        left = shadowing.correlated(shadowing.distances(at, at)) - white.T @ white
+        left[np.diag_indices(len(at))] += 1e-3  # for points that coincide, in single precision
+        normal = rng.standard_normal((count, len(at)), np.float32)
+        return normal @ _lower(left).T * np.float32(np.sqrt(shadowing.variance))
+
 
 def held_out(
     points: np.ndarray, residuals: np.ndarray, folds: np.ndarray, shadowing: Shadowing

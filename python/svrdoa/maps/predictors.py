@@ -49,6 +49,17 @@ class Prediction:
         return self.chances[0] if len(self.chances) > 1 else np.full(len(self.doubt), np.nan)
 
 
+@dataclass(frozen=True)
+class Draws:
+    """Maps that the survey leaves possible, all equally likely.
+
+    rss_db: (maps, n). noise: (maps, n), the variance of a measurement about each.
+    """
+
+    rss_db: np.ndarray
+    noise: np.ndarray
+
+
 def _strongest_place(points: np.ndarray, rss: np.ndarray) -> np.ndarray:
     strongest = np.argsort(-rss)[: max(len(rss) // 50, 3)]
     return np.median(points[strongest, :2], axis=0)
@@ -77,6 +88,11 @@ class GaussianProcess:
         shadowing = self._kriging.shadowing
         noise = np.full(len(at), shadowing.variance * (1 - shadowing.share))
         return Prediction(np.ones((1, len(at))), (self._trend(at) + shadow)[None], doubt, noise)
+
+    def draw(self, at: np.ndarray, count: int, rng: np.random.Generator) -> Draws:
+        mean = self.predict(at)
+        rss = mean.rss_db.astype(np.float32) + self._kriging.draw_errors(at, count, rng)
+        return Draws(rss, np.broadcast_to(mean.noise.astype(np.float32), rss.shape))
 
     def held_out(self, points: np.ndarray, rss: np.ndarray, folds: np.ndarray) -> np.ndarray:
         """What the other folds predict for each of these samples."""
@@ -120,15 +136,23 @@ class Segmented:
         shadowing = fit_shadowing(points, residuals)
         helps = shadowing.evidence > KRIGING_EVIDENCE
         self._kriging = Kriging(points, residuals, shadowing) if helps else None
+        # The fit's noise is a Student-t's scale, whose variance is a third more.
+        self._noise = 4 / 3 * fit.noise**2 * (1 - helps * shadowing.share)
 
     def predict(self, at: np.ndarray) -> Prediction:
         clear, gains = self._horizon.chance(at)[0], self.fit.gains(at)
-        # The noise is a Student-t's scale, whose variance is a third more.
-        doubt, noise = np.zeros(len(at)), _blend(clear, 4 / 3 * self.fit.noise**2)
+        doubt = np.zeros(len(at))
         if self._kriging:
             shadow, doubt = self._kriging.predict(at)
-            gains, noise = gains + shadow, noise * (1 - self._kriging.shadowing.share)
-        return Prediction(np.array([clear, 1 - clear]), gains, doubt, noise)
+            gains = gains + shadow
+        return Prediction(np.array([clear, 1 - clear]), gains, doubt, _blend(clear, self._noise))
+
+    def draw(self, at: np.ndarray, count: int, rng: np.random.Generator) -> Draws:
+        clear = self._horizon.draw(at, count, rng)
+        rss = _blend(clear, self.predict(at).gains.astype(np.float32))
+        if self._kriging:
+            rss += self._kriging.draw_errors(at, count, rng)
+        return Draws(rss, _blend(clear, self._noise.astype(np.float32)))
 
     def held_out(self, points: np.ndarray, rss: np.ndarray, folds: np.ndarray) -> np.ndarray:
         others = folds != np.arange(FOLDS)[:, None]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .grouping import SAME_PLACE, grid_over
-from .predictors import Prediction, fit_predictor
+from .predictors import Draws, Prediction, fit_predictor
 from .survey import Survey, check_places
 
 LEAST_ROWS = 20
@@ -56,6 +56,13 @@ class RadioMap:
         """`rss_db`, `std_db` and `line_of_sight`, flat. The altitude is the survey's by default."""
         check_places("the list of points", lat, lon, self.survey.frame)
         return self._predictor.predict(self.survey.points_at(lat, lon, alt_m).reshape(-1, 3))
+
+    def draw(
+        self, lat: ArrayLike, lon: ArrayLike, alt_m: ArrayLike, count: int, rng: np.random.Generator
+    ) -> Draws:
+        """`count` maps from the posterior, at up to a few thousand places."""
+        at = self.survey.points_at(lat, lon, alt_m).reshape(-1, 3)
+        return self._predictor.draw(at, count, rng)
 
     def grid(self, side: int = 100) -> tuple[np.ndarray, np.ndarray]:
         """Latitudes and longitudes that cover the survey, (rows, columns)."""

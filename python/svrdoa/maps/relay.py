@@ -48,20 +48,28 @@ class Relay:
     grid: np.ndarray
 
 
-def place_relay(first: RadioMap, second: RadioMap, alt_m: float | None = None) -> Relay:
-    """The best place within both surveys, at their altitude unless another is given."""
+def shared_area(first: RadioMap, second: RadioMap) -> tuple[np.ndarray, np.ndarray]:
+    """The corners of the box within both surveys, (2, 2), and some of their samples in it, (n, 2).
+
+    They are in metres, in the first's frame.
+    """
     frame = first.survey.frame
     flights = [frame.to_metres(each.survey.lat, each.survey.lon) for each in (first, second)]
     low = np.max([flight.min(axis=0) for flight in flights], axis=0)
     high = np.min([flight.max(axis=0) for flight in flights], axis=0)
     if not np.all(low <= high):
         raise ValueError("the two surveys do not overlap, so no place is known to both")
-    altitude = first.survey.altitude if alt_m is None else alt_m
-
-    grid = grid_over(np.array([low, high]), SIDE)
-    # A sample in line of sight is surer than any cell beside it.
     sampled = np.vstack([flight[some_of(len(flight), 2000)] for flight in flights])
-    sampled = sampled[np.all((sampled >= low) & (sampled <= high), axis=1)]
+    return np.array([low, high]), sampled[np.all((sampled >= low) & (sampled <= high), axis=1)]
+
+
+def place_relay(first: RadioMap, second: RadioMap, alt_m: float | None = None) -> Relay:
+    """The best place within both surveys, at their altitude unless another is given."""
+    frame = first.survey.frame
+    altitude = first.survey.altitude if alt_m is None else alt_m
+    # A sample in line of sight is surer than any cell beside it.
+    corners, sampled = shared_area(first, second)
+    grid = grid_over(corners, SIDE)
     halfway = frame.to_metres(*np.transpose([first.transmitter, second.transmitter])).mean(axis=0)
 
     def links_at(places: np.ndarray) -> tuple[Prediction, Prediction]:
