@@ -8,23 +8,29 @@ Places are complex: east + j north of the transmitter, in metres.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import i0e
 
 from drives import HOME, offset, towards
 
 OUTLIERS = 0.05
+HALF_SIDE = 4000.0  # of the square round the path in which the transmitter may be anywhere
+CORNERS = np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j]) / 4
 MEASURES = ("entropy", "area", "radius")
 
 
 @dataclass
 class Scene:
-    """error: degrees. axis: of a line with a mirror, in radians. half: the prior square's side."""
+    """error: degrees. axis: of a line with a mirror, in radians.
+
+    heading_std: degrees, of an unknown error that all the bearings share, the next one too.
+    """
 
     path: np.ndarray
     bearings: np.ndarray
     error: float
     reach: float
     axis: float | None = None
-    half: float = 4000.0
+    heading_std: float = 0.0
 
     def columns(self):
         lat, lon = offset(HOME, self.path.real, self.path.imag)
@@ -54,6 +60,7 @@ KINDS = {
     "one bearing": lambda rng: (_line(rng, 1, 0), rng.choice([5, 20]), rng.uniform(0.2, 0.8)),
     "a few by hand": lambda rng: (_round_it(rng), 20, rng.uniform(0.3, 0.8)),
     "a drive": lambda rng: (_line(rng, 40, 1200), 4, rng.uniform(0.3, 0.8)),
+    "a drive, heading off": lambda rng: (_line(rng, 40, 1200), 4, rng.uniform(0.3, 0.8)),
     "a wide region": lambda rng: (_line(rng, 4, 400), 6, rng.uniform(0.3, 0.8)),
     "head-on": lambda rng: (_line(rng, 12, 400, 0.03), 4, rng.uniform(0.2, 0.6)),
     "a narrow region": lambda rng: (900 * np.exp(2j * np.linspace(0, 1, 60)), 3, rng.uniform(0.3, 0.8)),
@@ -72,63 +79,71 @@ def scene(kind, seed):
         axis = compass(path[-1] - path[0])
     if kind == "rival places":  # one bearing of three is a reflection, which crosses the others
         bearings[1] = compass(0.45 * path[0] - path[1])
-    return Scene(path, bearings, float(error), share * abs(path[-1]), axis)
+    heading_std = 4.0 * (kind == "a drive, heading off")
+    bearings += np.radians(rng.normal(0, heading_std))
+    return Scene(path, bearings, float(error), share * abs(path[-1]), axis, heading_std)
 
 
 def _density(turn, error):
     """Von Mises with outliers, as a multiple of the uniform density."""
-    from scipy.special import i0e
-
     kappa = np.float32(np.radians(error) ** -2)
     return OUTLIERS + np.float32((1 - OUTLIERS) / i0e(kappa)) * np.exp(
         np.maximum(kappa * (np.cos(turn) - 1), -30)
     )
 
 
-def posterior(scene, cells=1500):
-    """Cells' centres, chances and areas: a grid whose likely cells are split until they are small."""
-    side = scene.half / 40
-    axis = np.arange(-39.5, 40) * side
+def _likelihoods(scene, centres, headings):
+    """Logs, (heading errors, cells)."""
+    true = compass(centres[:, None] - scene.path).astype(np.float32) + headings[:, None, None]
+    density = _density(true - scene.bearings.astype(np.float32), scene.error)
+    if scene.axis is not None:
+        density += _density(2 * scene.axis - true - scene.bearings, scene.error)
+    return np.log(density).sum(axis=-1, dtype=float)
+
+
+def posterior(scene, cells):
+    """Cells' centres, chances, areas and mean heading errors. Likely cells are split in four."""
+    side = 2 * HALF_SIDE / 100
+    axis = np.arange(-49.5, 50) * side
     centres = (scene.path.mean() + axis + 1j * axis[:, None]).ravel()
     sides = np.full(len(centres), side)
-    for _ in range(8):
-        true = compass(centres[:, None] - scene.path)
-        density = _density(true - scene.bearings, scene.error)
-        if scene.axis is not None:
-            density += _density(2 * scene.axis - true - scene.bearings, scene.error)
-        logs = np.log(density).sum(axis=1)
-        chances = np.exp(logs - logs.max()) * sides**2
-        chances /= chances.sum()
-        if not (split := chances > 3 / cells).any():
+    deviations = np.linspace(-3, 3, 41) if scene.heading_std else np.zeros(1)
+    headings = np.radians(deviations * scene.heading_std, dtype=np.float32)
+    logs = _likelihoods(scene, centres, headings)
+    for depth in range(10):
+        joint = np.exp(logs - logs.max() - deviations[:, None] ** 2 / 2) * sides**2 + 1e-300
+        chances = joint.sum(axis=0) / joint.sum()
+        # The first rounds go by rank, since a narrow peak can lie between coarse centres.
+        split = chances > min(3 / cells, np.sort(chances)[-40] if depth < 3 else 1)
+        if depth == 9 or not split.any():
             break
-        corners = centres[split, None] + sides[split, None] / 4 * np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])
+        corners = (centres[split, None] + sides[split, None] * CORNERS).ravel()
         centres = np.append(centres[~split], corners)
         sides = np.append(sides[~split], np.repeat(sides[split] / 2, 4))
+        logs = np.hstack([logs[:, ~split], _likelihoods(scene, corners, headings)])
     # Thin the faint cells, and let each that is kept stand for those that are not.
     odds = np.minimum(chances * cells, 1)
     kept = np.random.default_rng(0).random(len(odds)) < odds
-    weights = (chances / np.maximum(odds, 1e-300))[kept]
-    return centres[kept], weights / weights.sum(), sides[kept] ** 2 / odds[kept]
+    weights, leans = chances[kept] / odds[kept], headings @ joint / joint.sum(axis=0)
+    return centres[kept], weights / weights.sum(), sides[kept] ** 2 / odds[kept], leans[kept]
 
 
 def _sizes(centres, chances, areas):
-    """Of posteriors (k, cells): the entropy, the 95% region's area, and the RMS radius."""
-    density = chances / areas
-    order = np.argsort(-density, axis=1)
-    ranked = np.take_along_axis(chances, order, 1)
-    inside = np.clip((0.95 - np.cumsum(ranked, axis=1)) / ranked + 1, 0, 1)
-    spread = chances @ np.abs(centres) ** 2 - np.abs(chances @ centres) ** 2
-    entropy = -np.sum(chances * np.log(density), axis=1)
-    return np.array([entropy, np.sum(inside * areas[order], axis=1), np.sqrt(spread)])
+    """Of posteriors (k, cells): the entropy, the error ellipse's area, and the RMS radius."""
+    away = centres - (chances @ centres)[:, None]
+    spread, flatness = (np.abs(np.sum(chances * each, 1)) for each in (abs(away) ** 2, away**2))
+    entropy = -np.sum(chances * np.log(chances / areas), axis=1)
+    return np.array([entropy, np.sqrt(np.abs(spread**2 - flatness**2)), np.sqrt(spread)])
 
 
 def gains(scene, belief, places):
     """The expected fall in each of MEASURES after a bearing from each place: (places, 3)."""
-    centres, chances, areas = belief
-    outcomes = np.linspace(0, 2 * np.pi, int(360 / scene.error), False, dtype=np.float32)[:, None]
+    centres, chances, areas, leans = belief
+    outcomes = np.linspace(0, 2 * np.pi, max(int(360 / scene.error), 36), False, dtype=np.float32)[:, None]
     before, found = _sizes(centres, chances[None], areas)[:, 0], []
     for place in places:
-        joint = chances * _density(outcomes - compass(centres - place).astype(np.float32), scene.error)
+        expected = (compass(centres - place) + leans).astype(np.float32)
+        joint = chances * _density(outcomes - expected, scene.error)
         likely = joint.sum(axis=1)
         tells = np.ptp(joint / chances, axis=1) > 1e-4  # the others leave the posterior as it is
         after = _sizes(centres, joint[tells] / likely[tells, None], areas)
@@ -139,7 +154,7 @@ def gains(scene, belief, places):
 def shares_of_the_best(scene, advice, cells=1500):
     """For the advice, and for heading straight for the fix: each measure's gain over the best's."""
     belief, start = posterior(scene, cells), scene.path[-1]
-    centres, chances, areas = belief
+    centres, chances, areas, _ = belief
 
     def within(places):
         away = np.asarray(places) - start
