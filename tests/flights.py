@@ -11,9 +11,9 @@ ALTITUDE = 100.0
 
 def point_of(place):
     """In the city's metres, at the flight's altitude."""
-    bearing, distance = towards(place.lat, place.lon, HOME)
+    bearing, distance = towards(*HOME, (place.lat, place.lon))
     angle = np.radians(bearing[0])
-    return np.array([-distance[0] * np.sin(angle), -distance[0] * np.cos(angle), ALTITUDE])
+    return np.array([distance[0] * np.sin(angle), distance[0] * np.cos(angle), ALTITUDE])
 
 
 class Flight:

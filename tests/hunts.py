@@ -160,8 +160,8 @@ def shares_of_the_best(scene, advice, cells=1500):
         away = np.asarray(places) - start
         return start + away * np.minimum(1, scene.reach / (np.abs(away) + 1e-9))
 
-    bearing, distance = towards(advice.lat, advice.lon, HOME)
-    advised = -distance[0] * 1j * np.exp(-1j * np.radians(bearing[0]))
+    bearing, distance = towards(*HOME, (advice.lat, advice.lon))
+    advised = distance[0] * 1j * np.exp(-1j * np.radians(bearing[0]))
     fix = chances @ centres if len(scene.path) == 1 else centres[np.argmax(chances / areas)]
     rings = [r * np.exp(2j * np.pi * np.arange(n) / n) for r, n in ((1, 36), (0.7, 16), (0.35, 8))]
     among = np.random.default_rng(0).choice(centres, 12, p=chances)

@@ -57,8 +57,8 @@ class Reach:
                 f"the reach must be above 0 and at most {MOST_RADIUS:.0f} metres, not {metres:g}"
             )
         self.frame = LocalFrame(lat, lon)
-        # Short by enough that a place is still within reach once it is printed to 7 decimals.
-        self.metres = max(metres - 0.02, metres / 2)
+        # Short by enough to stay within reach when printed to 7 decimals, or reckoned on a sphere.
+        self.metres = max(0.994 * metres - 0.02, metres / 2)
 
     @classmethod
     def after(cls, survey: Survey, metres: float, start: Sequence[float] | None) -> Reach:
