@@ -24,8 +24,9 @@ GROUPS = (
     "command",
     "listening",
     "mapping",
+    "advice",
 )
-SLOW_GROUPS = ("live", "display", "memory", "map_errors")
+SLOW_GROUPS = ("live", "display", "memory", "map_errors", "advice_gains")
 
 
 def main() -> None:
@@ -50,6 +51,7 @@ def main() -> None:
     if chosen.target == "AVX2":
         os.environ["OPENBLAS_CORETYPE"] = "Haswell"
 
+    import advising
     import by_command
     import in_flowgraph
     import mapping
@@ -70,10 +72,9 @@ def main() -> None:
     shapes = list(itertools.product(chosen.elements, chosen.snapshots))
     cases = {"covariance": shapes, "flowgraph": shapes, "peers": shapes}
     for group in chosen.only:
-        home = next(
-            each for each in (by_command, mapping, on_numpy, in_flowgraph) if hasattr(each, group)
-        )
-        for arguments in [()] if home in (by_command, mapping) else cases.get(group, sizes):
+        plain = (advising, by_command, mapping)
+        home = next(each for each in (*plain, on_numpy, in_flowgraph) if hasattr(each, group))
+        for arguments in [()] if home in plain else cases.get(group, sizes):
             for result in getattr(home, group)(*arguments):
                 print(result.row(), flush=True)
 

@@ -17,7 +17,7 @@ def point_of(place):
 
 
 class Flight:
-    """Measures the user's link, or with `relay` the base station's too. Both places are 30 m off."""
+    """Measures the user's link, and with `relay` the base station's. Their places are 30 m off."""
 
     def __init__(self, seed, samples, relay=False, method="auto"):
         self.city, self.rng, self.method = City(seed), np.random.default_rng([seed, 1]), method

@@ -63,7 +63,11 @@ KINDS = {
     "a drive, heading off": lambda rng: (_line(rng, 40, 1200), 4, rng.uniform(0.3, 0.8)),
     "a wide region": lambda rng: (_line(rng, 4, 400), 6, rng.uniform(0.3, 0.8)),
     "head-on": lambda rng: (_line(rng, 12, 400, 0.03), 4, rng.uniform(0.2, 0.6)),
-    "a narrow region": lambda rng: (900 * np.exp(2j * np.linspace(0, 1, 60)), 3, rng.uniform(0.3, 0.8)),
+    "a narrow region": lambda rng: (
+        900 * np.exp(2j * np.linspace(0, 1, 60)),
+        3,
+        rng.uniform(0.3, 0.8),
+    ),
     "rival places": lambda rng: (_round_it(rng)[:3] * 2, 3, rng.uniform(0.3, 0.8)),
     "a mirror": lambda rng: (_line(rng, 30, 1200), 3, rng.uniform(0.3, 0.8)),
     "within reach": lambda rng: (_line(rng, 6, 900), 6, rng.uniform(1.3, 3)),
@@ -139,7 +143,9 @@ def _sizes(centres, chances, areas):
 def gains(scene, belief, places):
     """The expected fall in each of MEASURES after a bearing from each place: (places, 3)."""
     centres, chances, areas, leans = belief
-    outcomes = np.linspace(0, 2 * np.pi, max(int(360 / scene.error), 36), False, dtype=np.float32)[:, None]
+    outcomes = np.linspace(0, 2 * np.pi, max(int(360 / scene.error), 36), False, dtype=np.float32)[
+        :, None
+    ]
     before, found = _sizes(centres, chances[None], areas)[:, 0], []
     for place in places:
         expected = (compass(centres - place) + leans).astype(np.float32)

@@ -33,7 +33,7 @@ def test_one_survey_is_advised_for_its_map_and_two_for_a_relay(command, table, t
     rows = table("advise", "user.csv", "--reach", 500, "--count", 3)
     assert len(rows) == 3
     assert np.all(np.diff(rows["expected_gain_db"]) > 0)
-    result = command("advise", "user.csv", "base.csv", "--reach", 500, "--goal", "relay")
+    result = command("advise", "user.csv", "base.csv", "--reach", 500)
     assert "the relay's weaker link" in result.stderr
 
 

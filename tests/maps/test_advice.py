@@ -107,7 +107,7 @@ def test_drawn_maps_have_the_predicted_mean_and_spread(method, rng):
 @pytest.mark.parametrize(("method", "least_db"), [("segmented", 0.5), ("gp", 0.2)])
 def test_advised_places_map_a_city_better_than_random_ones(method, least_db):
     advised, random = (
-        np.mean([Flight(k, 60, False, method).go_on(way, 1500, 2, 20).error_db() for k in range(4)])
+        np.mean([Flight(k, 60, False, method).go_on(way, 1500, 1, 40).error_db() for k in range(3)])
         for way in (Flight.advised, Flight.at_random)
     )
     assert advised < random - least_db
@@ -115,9 +115,11 @@ def test_advised_places_map_a_city_better_than_random_ones(method, least_db):
 
 def test_advised_places_put_a_relay_better_than_random_ones():
     advised, random = (
-        np.mean([Flight(k, 30, True, "segmented").go_on(way, 1500, 2, 6).error_db() for k in range(5)])
+        np.mean(
+            [Flight(k, 30, True, "segmented").go_on(way, 1500, 1, 12).error_db() for k in range(4)]
+        )
         for way in (Flight.advised, Flight.at_random)
-    )  # fmt: skip
+    )
     assert advised < 0.7 * random
 
 

@@ -65,7 +65,9 @@ class NextBearing:
         position = directions * np.float32(1 / self._width)
         nearest = np.rint(position)
         (draws, places), off = directions.shape, (position - nearest).ravel()
-        rows = nearest.astype(np.int32) % self._bins + self._bins * np.arange(places, dtype=np.int32)
+        rows = nearest.astype(np.int32) % self._bins + self._bins * np.arange(
+            places, dtype=np.int32
+        )
         layout = rows.ravel(), places * np.arange(draws + 1, dtype=np.int32)
         # A quadratic spline over three bins adds the same variance wherever a draw falls, so a
         # region that is narrower than a bin is still measured.
@@ -81,7 +83,7 @@ class NextBearing:
         return np.arctan2(*away) + self._offsets[:, None]
 
     def gains(self, places: np.ndarray) -> np.ndarray:
-        """Of a bearing from each place (m, 2): nats, and the share of the radius removed. (2, m)."""
+        """Of a bearing from each place (m, 2): nats, and the share of radius removed. (2, m)."""
         east, north = self._cloud[::4].T[..., None] - places.T[:, None].astype(np.float32)
         variance = self._error**2 + PLACE_STD**2 / (east**2 + north**2 + 1e-6)
         given_the_place = np.interp(variance, self._variances, self._entropies).mean(axis=0)
@@ -91,7 +93,7 @@ class NextBearing:
         return np.maximum([_entropy(chances) - given_the_place, 1 - np.sqrt(1 - explained)], 0)
 
     def best_axis(self, place: np.ndarray) -> float:
-        """The direction in [0, 180) degrees for a line at `place`, so that its mirror misleads least.
+        """The direction in [0, 180) degrees for a line at `place` whose mirror misleads least.
 
         A line cannot tell a bearing from its reflection in the axis, which loses the entropy of
         the side given the pair. Of the directions that lose little, it takes the most broadside,
@@ -100,7 +102,9 @@ class NextBearing:
         directions = self._directions(place[None])
         chances = self._chances(self._histograms(directions)[0, 0])
         axes = np.pi * np.arange(AXES) / AXES
-        mirrors = (np.arange(AXES)[:, None] * self._bins // AXES - np.arange(self._bins)) % self._bins
+        mirrors = (
+            np.arange(AXES)[:, None] * self._bins // AXES - np.arange(self._bins)
+        ) % self._bins
         lost = np.sum(chances * np.log1p(chances[mirrors] / chances), axis=1)
         broadside = np.mean(np.sin(directions - axes) ** 2, axis=0)
         allowed = lost <= lost.min() + (1 - AS_GOOD) * self.gains(place[None])[0, 0]

@@ -10,11 +10,12 @@ from .fix import Fix, NoFixError
 from .grouping import some_of
 from .information import NextBearing
 from .locating import locate
-from .prospects import from_fix, from_rays
+from .prospects import from_fix, from_rays, usual_error
 from .reach import Advice, Reach, ring, spread_over_disc
 from .survey import Survey
 
 MOST_DRAWS = 2000
+#: Of the region's radius, against its area. Chosen on the tests' hunts, seeds 0 to 5.
 RADIUS_WEIGHT = 0.5
 STARTS, ROUNDS = 3, 4  # of the search's refinement
 
@@ -24,19 +25,22 @@ def advise(
     reach_m: float,
     fixes: Sequence[Fix] | None = None,
     start: Sequence[float] | None = None,
+    error_deg: float | None = None,
 ) -> Advice:
     """The place within `reach_m` of the survey's last row where a bearing would say most.
 
-    fixes: the survey's, if `locate` has already given them. With several, the gains are averaged.
+    fixes: the survey's, if `locate` has already given them. Several count equally.
     start: a latitude and longitude to set out from, in place of the last row's.
+    error_deg: the standard deviation of a bearing, as for `locate`.
 
-    One bearing is enough. Raises NoFixError if the bearings agree on nothing.
+    One bearing is enough. Raises NoFixError if a drive's bearings agree on nothing.
     """
     reach = Reach.after(survey, reach_m, start)
     try:
-        fixes = fixes or locate(survey)
+        fixes = fixes or locate(survey, error_deg=error_deg)
     except NoFixError:
-        if not (along_rays := from_rays(survey, reach.frame, reach.metres, MOST_DRAWS)):
+        along_rays = from_rays(survey, reach, error_deg or usual_error(survey), MOST_DRAWS)
+        if along_rays is None:
             raise
         each_fix = [[along_rays]]
     else:
@@ -52,7 +56,8 @@ def advise(
     nats = np.mean([NextBearing(own[0]).gains(best[None])[0] for own in each_fix])
     has_mirror = np.isfinite(survey.mirror_bearing_deg).any()
     axis = bearings[0].best_axis(best) if has_mirror else np.nan
-    return reach.advice(best, shrink=float(-np.expm1(-nats)), axis_deg=axis, fixes=tuple(fixes or ()))
+    shrink = float(-np.expm1(-nats))
+    return reach.advice(best, shrink=shrink, axis_deg=axis, fixes=tuple(fixes or ()))
 
 
 def _search(

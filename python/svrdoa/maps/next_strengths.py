@@ -122,9 +122,7 @@ def advise_relay(
 
     links = [end.predict(lat, lon, altitude) for end in (first, second)]
     contenders = places[_contenders(links[0], links[1], rng)]
-    candidates = np.vstack(
-        [reach.nearest_to(contenders), _candidates(reach, places, CONTENDERS)]
-    )
+    candidates = np.vstack([reach.nearest_to(contenders), _candidates(reach, places, CONTENDERS)])
     lat, lon = reach.frame.to_degrees(np.vstack([contenders, candidates]))
     draws = [end.draw(lat, lon, altitude, DRAWS, rng) for end in (first, second)]
     ensemble = _Ensemble(
@@ -137,7 +135,9 @@ def advise_relay(
     for _ in range(count):
         scaled, slopes = ensemble.updates()
         now = ensemble.estimate
-        worth = [(now + np.outer(z, b)).max(1).mean() for z, b in zip(scaled.T, slopes, strict=True)]
+        worth = [
+            (now + np.outer(z, b)).max(1).mean() for z, b in zip(scaled.T, slopes, strict=True)
+        ]
         best = np.argmax(worth)
         if worth[best] < now.max(axis=1).mean() + LEAST_GAIN_DB:
             # Nothing within reach can change the choice, so go towards what can.

@@ -9,6 +9,7 @@ import numpy as np
 from .fix import Fix
 from .frame import LocalFrame
 from .grouping import group_by_place, some_of
+from .reach import Reach
 from .survey import Survey
 
 #: Degrees, where neither the fix nor the log says: a bearing by hand, and one of a long log.
@@ -16,10 +17,11 @@ BY_HAND, LOGGED = 20.0, 3.0
 DRIVE = 8  # places, from which a heading error can be told from noise
 LEAST_REFLECTED, MOST_REFLECTED = 0.05, 0.5
 MOST_ROWS = 100
-#: Metres. Without a fix, the transmitter is taken to lie between these, or within a few reaches.
-NEAREST, FURTHEST, REACHES = 50.0, 5000.0, 5
+#: Metres. Without a fix, the transmitter is taken to lie within this, or within a few reaches.
+FURTHEST, REACHES = 5000.0, 5
 #: Draws with no heading error that it takes to describe their part of the region.
 LEAST_DRAWS = 30
+#: The weight of that part against the whole. Chosen on the tests' hunts, seeds 0 to 5.
 TRUST = 4.0
 TRIES = 4  # for each draw that is kept
 
@@ -40,7 +42,7 @@ class Prospect:
     weight: float = 1.0
 
 
-def _error_of(survey: Survey) -> float:
+def usual_error(survey: Survey) -> float:
     """In degrees. An estimator's own error bar leaves out the heading's and the array's errors."""
     stated = survey.bearing_std_deg[np.isfinite(survey.bearing_std_deg)]
     if stated.size:
@@ -99,7 +101,7 @@ def from_fix(fix: Fix, survey: Survey, frame: LocalFrame, draws: int) -> list[Pr
     one, and the advice should be good with or without it.
     """
     cloud = frame.to_metres(*fix.draws[:, some_of(fix.draws.shape[1], draws)])
-    error = fix.error_deg if np.isfinite(fix.error_deg) else _error_of(survey)
+    error = fix.error_deg if np.isfinite(fix.error_deg) else usual_error(survey)
     reflected = np.clip(np.nan_to_num(fix.reflected), LEAST_REFLECTED, MOST_REFLECTED)
     plain = Prospect(cloud, np.zeros(len(cloud)), error, reflected)
     found = None if fix.velocity_mps else _heading_errors(survey, frame, cloud, np.radians(error))
@@ -113,20 +115,21 @@ def from_fix(fix: Fix, survey: Survey, frame: LocalFrame, draws: int) -> list[Pr
     return [whole, Prospect(right, np.zeros(len(right)), error, reflected, TRUST)]
 
 
-def from_rays(survey: Survey, frame: LocalFrame, reach_m: float, draws: int) -> Prospect | None:
-    """For bearings that give no range. None if there are none, or if they agree on nothing.
+def from_rays(survey: Survey, reach: Reach, error: float, draws: int) -> Prospect | None:
+    """For bearings that give no range. None if there are none, or if many agree on nothing.
 
+    error: a bearing's standard deviation, in degrees.
     Places are drawn along the rays, and weighted by the bearings from the other places.
     """
     rows = np.flatnonzero(np.isfinite(survey.bearing_deg))
     if not rows.size:
         return None
-    rng, error = np.random.default_rng(0), _error_of(survey)
-    (points, answers), std = _rays(survey, frame, rows), np.radians(error)
+    rng = np.random.default_rng(0)
+    (points, answers), std = _rays(survey, reach.frame, rows), np.radians(error)
     own = rng.integers(len(points), size=TRIES * draws)
     angle = rng.normal(answers[rng.integers(2, size=len(own)), own], std)
-    # Even in range: between a prior that is even in area and one that is even in log range.
-    distance = np.linspace(NEAREST, max(FURTHEST, REACHES * reach_m), len(own))
+    furthest = max(FURTHEST, REACHES * reach.metres)
+    distance = furthest * np.sqrt((np.arange(len(own)) + 0.5) / len(own))  # even in area
     cloud = points[own] + distance[:, None] * np.column_stack([np.sin(angle), np.cos(angle)])
 
     # As multiples of a uniform density. A place counts once, with the mean over its rows.

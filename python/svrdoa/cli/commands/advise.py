@@ -28,7 +28,14 @@ COLUMNS = ("lat", "lon", "distance_m", "course_deg", "shrink", "axis_deg", "expe
 @click.option(
     "--goal",
     type=click.Choice(["fix", "map", "relay"]),
-    help="What to improve.  [default: fix from bearings; else map, or relay for two signals]",
+    help="What to improve.  [default: fix from bearings; else map, or relay for two surveys]",
+)
+@click.option(
+    "--bearing-error",
+    "error_deg",
+    type=values.Positive(),
+    metavar="DEGREES",
+    help="Fix: the standard deviation of a bearing.  [default: as for locate]",
 )
 @click.option("--count", type=click.IntRange(1, 100), default=1, help="Map, relay: places to list.")
 @click.option(
@@ -46,6 +53,7 @@ def advise(
     reach: float,
     start: tuple[float, float] | None,
     goal: str | None,
+    error_deg: float | None,
     count: int,
     transmitter: tuple[tuple[float, ...], ...],
     tx_id: tuple[str, ...],
@@ -69,18 +77,20 @@ def advise(
     signals = read_signals(logs, tx_id)
     if goal is None:
         has_bearings = any(np.isfinite(each.bearing_deg).any() for each in signals.values())
-        goal = "fix" if has_bearings else "relay" if len(signals) == 2 else "map"
+        goal = "fix" if has_bearings else "relay" if 2 in (len(signals), len(logs)) else "map"
     if goal == "relay" and len(logs) == 2 and len(signals) < 2:  # a file for each end
         surveys = [exactly(1, read_signals([path], tx_id), path)[0] for path in logs]
     else:
         surveys = exactly(1 + (goal == "relay"), signals, logs[0])
 
-    if goal != "fix":
-        advice, markers = _for_strengths(surveys, transmitter, method, reach, count, start)
-    elif count > 1 or transmitter or method != "auto":
-        raise click.UsageError("--count, --transmitter and --method need --goal map or relay")
+    if goal == "fix":
+        if count > 1 or transmitter or method != "auto":
+            raise click.UsageError("--count, --transmitter and --method need --goal map or relay")
+        advice, markers = _for_a_fix(surveys[0], reach, start, error_deg)
     else:
-        advice, markers = _for_a_fix(surveys[0], reach, start)
+        if error_deg:
+            raise click.UsageError("--bearing-error needs --goal fix")
+        advice, markers = _for_strengths(surveys, transmitter, method, reach, count, start)
 
     columns = [name for name in COLUMNS if math.isfinite(getattr(advice[0], name))]
     rows = [{name: getattr(each, name) for name in columns} for each in advice]
@@ -88,6 +98,8 @@ def advise(
     for number, row in enumerate(rows, 1):
         label = "measure here" if len(rows) == 1 else str(number)
         markers.append(Marker(label, row.pop("lat"), row.pop("lon"), facts=row))
+    here = start or (surveys[0].lat[-1], surveys[0].lon[-1])
+    markers.append(Marker("you", float(here[0]), float(here[1])))
     write_pictures(Sheet(f"Where to measure next, for the {goal}", surveys[0], markers), **pictures)
 
 
@@ -96,12 +108,12 @@ def _way_to(advice: Advice) -> str:
 
 
 def _for_a_fix(
-    survey: Survey, reach: float, start: tuple[float, float] | None
+    survey: Survey, reach: float, start: tuple[float, float] | None, error_deg: float | None
 ) -> tuple[list[Advice], list[Marker]]:
     from ... import maps
     from ...maps.sheet import Marker
 
-    advice = maps.advise(survey, reach, start=start)
+    advice = maps.advise(survey, reach, start=start, error_deg=error_deg)
     text = f"{_way_to(advice)}: a bearing there should shrink the region by {advice.shrink:.0%}"
     if math.isfinite(advice.axis_deg):
         text += f", with the array's line along {advice.axis_deg:.0f} degrees"
@@ -114,7 +126,9 @@ def _for_strengths(
     surveys: list[Survey],
     transmitters: tuple[tuple[float, ...], ...],
     method: str,
-    *wanted: Any,
+    reach: float,
+    count: int,
+    start: tuple[float, float] | None,
 ) -> tuple[list[Advice], list[Marker]]:
     from ...maps import RadioMap, advise_map, advise_relay
     from ...maps.sheet import Marker
@@ -127,9 +141,11 @@ def _for_strengths(
     for end in ends:
         options.say(describe(end))
     if len(ends) == 1:
-        advice, gain = advise_map(ends[0], *wanted), "lower the map's RMS error"
+        advice = advise_map(ends[0], reach, count, start)
+        gain = "lower the map's RMS error"
     else:
-        advice, gain = advise_relay(ends[0], ends[1], *wanted), "raise the relay's weaker link"
+        advice = advise_relay(ends[0], ends[1], reach, count, start)
+        gain = "raise the relay's weaker link"
     where = "there" if len(advice) == 1 else f"at all {len(advice)} places"
     options.say(
         f"{_way_to(advice[0])}: measuring {where} should {gain} by "
