@@ -88,8 +88,12 @@ def powder_errors(folder: Path, samples: int = 60, count: int = 40) -> dict[str,
             maps.RadioMap(pool[chosen]).predict(unseen.lat, unseen.lon).rss_db
             for chosen in (slice(samples), taken, slice(samples + count))
         )
-        rows.append([np.sqrt(np.mean((each - unseen.rss_db) ** 2)) for each in found])
-    return dict(zip(("before", "advised", "random"), np.mean(rows, axis=0), strict=True))
+        squares = (np.array(list(found)) - unseen.rss_db) ** 2
+        blocks = np.unique(unseen.points // 100, axis=0, return_inverse=True)[1].ravel()
+        by_area = np.average(squares, 1, 1 / np.bincount(blocks)[blocks])
+        rows.append(np.sqrt([*squares.mean(axis=1), *by_area]))
+    names = [f"{way} by {unit}" for unit in ("row", "area") for way in ("before", "advised", "random")]
+    return dict(zip(names, np.mean(rows, axis=0), strict=True))
 
 
 def cases() -> dict[str, partial[dict[str, float]]]:

@@ -108,4 +108,4 @@ class NextBearing:
         lost = np.sum(chances * np.log1p(chances[mirrors] / chances), axis=1)
         broadside = np.mean(np.sin(directions - axes) ** 2, axis=0)
         allowed = lost <= lost.min() + (1 - AS_GOOD) * self.gains(place[None])[0, 0]
-        return float(np.degrees(axes[np.argmax(allowed * (1 + broadside))]))
+        return 180 / AXES * int(np.argmax(allowed * (1 + broadside)))

@@ -114,7 +114,8 @@ def _for_a_fix(
     from ...maps.sheet import Marker
 
     advice = maps.advise(survey, reach, start=start, error_deg=error_deg)
-    text = f"{_way_to(advice)}: a bearing there should shrink the region by {advice.shrink:.0%}"
+    share = f"{advice.shrink:.0%}" if advice.shrink >= 0.01 else "under 1%"
+    text = f"{_way_to(advice)}: a bearing there should shrink the region by {share}"
     if math.isfinite(advice.axis_deg):
         text += f", with the array's line along {advice.axis_deg:.0f} degrees"
     options.say(text)
