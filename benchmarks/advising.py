@@ -92,7 +92,9 @@ def powder_errors(folder: Path, samples: int = 60, count: int = 40) -> dict[str,
         blocks = np.unique(unseen.points // 100, axis=0, return_inverse=True)[1].ravel()
         by_area = np.average(squares, 1, 1 / np.bincount(blocks)[blocks])
         rows.append(np.sqrt([*squares.mean(axis=1), *by_area]))
-    names = [f"{way} by {unit}" for unit in ("row", "area") for way in ("before", "advised", "random")]
+    names = [
+        f"{way} by {unit}" for unit in ("row", "area") for way in ("before", "advised", "random")
+    ]
     return dict(zip(names, np.mean(rows, axis=0), strict=True))
 
 
