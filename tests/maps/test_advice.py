@@ -17,14 +17,21 @@ def turn(a, b, period=360):
 
 @pytest.mark.parametrize("kind", hunts.KINDS)
 def test_the_advice_gains_nearly_as_much_as_the_best_place(kind):
-    scene = hunts.scene(kind, 0)
+    shares = []
+    for scene in (hunts.scene(kind, seed) for seed in range(3)):
+        advice = maps.advise(maps.Survey(**scene.columns()), scene.reach)
+        shares.append(hunts.shares_of_the_best(scene, advice, 600)[0, 0])
+    assert np.mean(shares) > 0.85
+
+
+def test_the_advice_is_within_reach_at_its_stated_distance_and_course():
+    scene = hunts.scene("a wide region", 0)
     survey = maps.Survey(**scene.columns())
     advice = maps.advise(survey, scene.reach)
     course, distance = towards(survey.lat[-1], survey.lon[-1], (advice.lat, advice.lon))
     assert distance[0] <= scene.reach
     assert advice.distance_m == pytest.approx(distance[0], abs=0.1)
     assert turn(advice.course_deg, course[0]) < 0.1
-    assert hunts.shares_of_the_best(scene, advice, 600)[0, 0] > 0.8
 
 
 def test_the_gains_of_a_gaussian_region_are_those_of_a_kalman_update():
