@@ -7,6 +7,7 @@ import sys
 import click
 
 from .. import __version__
+from .commands.advise import advise
 from .commands.calibrate import calibrate
 from .commands.demo import demo
 from .commands.doctor import doctor
@@ -29,6 +30,7 @@ from .commands.view import view
 
 @click.group(
     commands=[
+        advise,
         *(calibrate, demo, doctor, estimate, evaluate, grc, locate, paper, radio_map),
         *(listen, record, relay, scan, serve, simulate, track, train, view),
     ],
