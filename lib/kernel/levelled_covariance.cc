@@ -3,6 +3,7 @@
 #include <gnuradio/svrdoa/kernel/covariance.h>
 #include <Eigen/Core>
 #include <unsupported/Eigen/FFT>
+#include <numeric>
 
 namespace gr::svrdoa::kernel
 {
@@ -31,8 +32,12 @@ std::vector<cfloat> levelled_covariance(const cfloat* const* channels,
 
     const Eigen::Map<const Eigen::VectorXcf> beam(weights.data(), elements);
     const Eigen::ArrayXf power = (spectra * beam.conjugate()).array().abs2() / bins;
-    Eigen::ArrayXf shares = (power / (power.mean() + 1e-37f) + floor).inverse();
-    shares = (shares / shares.sum()).sqrt();
+    // GCC 15 takes Eigen's own sum to read an empty array.
+    const auto sum = [&](const Eigen::ArrayXf& values) {
+        return std::accumulate(values.data(), values.data() + bins, 0.0f);
+    };
+    Eigen::ArrayXf shares = (power / (sum(power) / bins + 1e-37f) + floor).inverse();
+    shares = (shares / sum(shares)).sqrt();
     spectra.array().colwise() *= shares.cast<cfloat>();
 
     std::vector<cfloat> matrix(elements * elements);
