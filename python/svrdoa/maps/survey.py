@@ -13,6 +13,7 @@ from .frame import LocalFrame
 
 MOST_RADIUS = 500_000.0  # metres
 SWAPPED = "latitude and longitude look swapped"
+KINDS: dict[str, Any] = {"station": None, "spectrum": object}
 
 
 def has_fix(lat: Any, lon: Any) -> np.ndarray:
@@ -53,6 +54,8 @@ class Survey:
     bearing_deg: clockwise from true north. bearing_std_deg: its error bar.
     station: a label for each receiver, since each has its own heading error.
     mirror_bearing_deg: the other bearing that a line or a panel cannot rule out.
+    time_s: seconds, from any origin.
+    spectrum: the text of a `PlacedSpectrum`, in the rows of a drive that have one, or else empty.
     """
 
     lat: Any
@@ -63,13 +66,15 @@ class Survey:
     bearing_std_deg: Any = np.nan
     station: Any = 0
     mirror_bearing_deg: Any = np.nan
+    time_s: Any = np.nan
+    spectrum: Any = ""
 
     def __post_init__(self) -> None:
         count = np.size(self.lat)
         if not count:
             raise ValueError("too few rows: the survey is empty")
         for name in (each.name for each in fields(self)):
-            values = np.asarray(getattr(self, name), None if name == "station" else float)
+            values = np.asarray(getattr(self, name), KINDS.get(name, float))
             if values.ndim > 1 or values.size not in (1, count):
                 raise ValueError(f"{name} has the shape {values.shape}, for {count} places")
             object.__setattr__(self, name, np.broadcast_to(values, count))
