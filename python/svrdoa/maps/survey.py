@@ -54,8 +54,8 @@ class Survey:
     bearing_deg: clockwise from true north. bearing_std_deg: its error bar.
     station: a label for each receiver, since each has its own heading error.
     mirror_bearing_deg: the other bearing that a line or a panel cannot rule out.
-    time_s: seconds, from any origin.
     spectrum: the text of a `PlacedSpectrum`, in the rows of a drive that have one, or else empty.
+    time_s: seconds since any start. Without it, no transmitter is found to move.
     """
 
     lat: Any
