@@ -1,0 +1,171 @@
+"""Bearings from an array that moves along the ground.
+
+Each echo has its own Doppler shift, so a covariance that is pooled over about ten wavelengths of
+travel holds the echoes as independent sources, which Capon's spectrum then separates.
+"""
+
+from __future__ import annotations
+
+import cmath
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays.array import Array
+from ..models.model import Model
+from ..poses import Pose
+from .horizon_spectrum import HorizonSpectrum
+from .odometer import PARKED, Odometer
+from .spectra import POINTS, RoadSpectrum
+
+#: The pool fades over this many wavelengths, and the spectra that give the bearing over this many
+#: metres. Both gave the least median error in simulated towns.
+POOL_WAVELENGTHS, MEMORY = 5.0, 12.0
+#: The pool fades no more than this in one step, since it takes several pulses to separate echoes.
+MOST_FADING = 0.5
+POOL_TURN = 6.0  # degrees
+SHARP_TURN = 10.0  # degrees per second, at which a late GPS course spoils a spectrum
+#: Seconds. A pause after a longer transmission may be a change of speaker; pulses are one signal.
+PAUSE = 0.4
+SAME_SIGNAL = 10e3  # hertz
+SKY_LEAD = math.log(3)
+SPECTRUM_INTERVAL = 1.0  # seconds
+#: Degrees. A source this low cannot be told from one on the horizon among echoes.
+ELEVATION_STD = 15.0
+#: The error bar that echoes add, in degrees, by the share of the power that the bearing explains.
+#: Where that is small, the direct path is often hidden. Fitted in simulated towns.
+SHARES, ECHO_STD = (0.55, 0.7, 0.8, 0.9, 1.0), (70.0, 50.0, 15.0, 2.0, 1.0)
+
+
+class DrivingBearing(NamedTuple):
+    """Degrees. The mirror is NaN if there is none. A spectrum comes about once a second."""
+
+    bearing: float
+    mirror_bearing: float
+    std: float
+    spectrum: RoadSpectrum | None
+
+
+class _Fading:
+    """Weighted means of several values, which forget."""
+
+    def __init__(self) -> None:
+        self.weight = 0.0
+        self.means: list[Any] = []
+
+    def fade(self, lengths: float) -> None:
+        self.weight *= math.exp(-lengths)
+
+    def add(self, weight: float, *values: Any) -> list[Any]:
+        self.weight += weight
+        pairs = zip(self.means or values, values, strict=True)
+        self.means = [mean + (value - mean) * (weight / self.weight) for mean, value in pairs]
+        return self.means
+
+
+class DrivingBearings:
+    """Takes the windows of a drive in steps of about a tenth of a second."""
+
+    def __init__(self, layout: Model | Array) -> None:
+        self._layout, self._odometer = layout, Odometer()
+        self._horizon: HorizonSpectrum | None = None
+        self._time = self._heading = self._frequency = math.nan
+        self._began = self._heard = -math.inf
+        self._turns, self._unheard_metres = False, 0.0
+        self._standing: np.ndarray | None = None
+        self._forget()
+
+    def _forget(self) -> None:
+        self._pool, self._memory, self._sky, self._stretch = (_Fading() for _ in range(4))
+        self._stretch_began = math.nan
+
+    def moves(self, time: float, pose: Pose) -> bool:
+        """Call it once for each step, heard or not. If it is true, `bearing` may follow."""
+        driving = self._odometer.advance(time, pose)
+        turn = abs((pose.heading_deg - self._heading + 180) % 360 - 180)
+        self._turns = turn > SHARP_TURN * self._odometer.seconds
+        self._time, self._heading = time, pose.heading_deg
+        self._unheard_metres += self._odometer.metres
+        return driving and math.isfinite(pose.heading_deg)
+
+    def bearing(
+        self, matrices: np.ndarray, frequency: float, own: tuple[float, float]
+    ) -> DrivingBearing | None:
+        """From the step's (windows, N, N) that held the signal. None if it is in the sky.
+
+        own: the azimuth and the elevation that one of those windows gave by itself.
+        """
+        if not self._horizon or abs(frequency / self._horizon.frequency - 1) > 1e-3:
+            self._horizon = HorizonSpectrum(self._layout, frequency)
+        # Each window counts alike, so that one strong glint does not outweigh the road.
+        powers = np.abs(np.einsum("kii->k", matrices)).astype(float) + 1e-30
+        matrix = np.einsum("k,kij->ij", 1 / (len(powers) * powers), matrices)
+        if self._is_another_signal(matrix, frequency):
+            self._forget()
+        metres, self._unheard_metres = self._unheard_metres, 0.0
+        weight = min(metres, MEMORY) + 1e-4  # a stop keeps what the road before it showed
+
+        forward = cmath.rect(1, math.radians(self._heading))
+        if self._pool.weight and abs(np.angle(forward / self._pool.means[2], deg=True)) > POOL_TURN:
+            self._pool = _Fading()
+        self._pool.fade(min(metres / (POOL_WAVELENGTHS * self._horizon.wavelength), MOST_FADING))
+        pooled, place, forward = self._pool.add(weight, matrix, self._odometer.place, forward)
+        seen = self._horizon.of(pooled, own)
+        level = _by_bearing(seen.level_db, math.degrees(cmath.phase(forward)))
+
+        self._sky.fade(metres / MEMORY)
+        if self._sky.add(weight, seen.sky_lead)[0] > SKY_LEAD:
+            return None
+        self._memory.fade(math.inf if self._turns and metres else metres / MEMORY)
+        recent, share = self._memory.add(weight, level, seen.share[self._horizon.in_view].max())
+        spectrum = self._spectrum(level, place, forward, self._horizon.error_deg)
+        std = math.hypot(self._horizon.error_deg, np.interp(share, SHARES, ECHO_STD))
+        answers = self._horizon.answers(self._azimuth_of(recent, self._horizon.in_view))
+        bearing, mirror = ((self._heading - each) % 360 for each in answers)
+        return DrivingBearing(bearing, mirror, std, spectrum)
+
+    def _is_another_signal(self, matrix: np.ndarray, frequency: float) -> bool:
+        silence = self._time - self._heard
+        paused = not 0 <= silence <= PAUSE + self._odometer.seconds
+        another = (paused and not self._heard - self._began < PAUSE) or not 0 <= silence < PARKED
+        another |= not abs(frequency - self._frequency) < SAME_SIGNAL
+        self._began = self._time if paused else self._began
+        self._heard, self._frequency = self._time, frequency
+        # At rest the channel stands still too, unless the signal comes from somewhere else.
+        before, now = self._standing, matrix / (np.linalg.norm(matrix) + 1e-30)
+        self._standing = None if self._unheard_metres else now
+        at_rest = before is not None and not self._unheard_metres
+        return another or bool(at_rest and abs(np.vdot(before, now)) < 0.5)  # type: ignore[arg-type]
+
+    def _spectrum(
+        self, level: np.ndarray, place: complex, forward: complex, error_deg: float
+    ) -> RoadSpectrum | None:
+        """The mean over the last second, if that is complete. A stop or a turn adds nothing."""
+        if self._time - self._stretch_began > 3 * SPECTRUM_INTERVAL:
+            self._stretch = _Fading()
+        if self._odometer.metres and not self._turns:
+            if not self._stretch.weight:
+                self._stretch_began = self._time - self._odometer.seconds
+            self._stretch.add(self._odometer.metres, level, place, forward)
+        is_pulse = self._began == self._time
+        is_due = is_pulse or self._time - self._stretch_began > 0.95 * SPECTRUM_INTERVAL
+        if not (self._stretch.weight and is_due):
+            return None
+        (level, place, forward), self._stretch = self._stretch.means, _Fading()
+        offset, heading = place - self._odometer.place, math.degrees(cmath.phase(forward)) % 360
+        return RoadSpectrum(offset.imag, offset.real, heading, error_deg, level[:: 360 // POINTS])
+
+    def _azimuth_of(self, level: np.ndarray, in_view: np.ndarray) -> float:
+        """That of the highest peak, from levels by bearing."""
+        visible = in_view[(round(self._heading) - np.arange(360)) % 360]
+        top = int(np.argmax(np.where(visible, level, -np.inf)))
+        left, middle, right = level[top - 1], level[top], level[(top + 1) % 360]
+        shift = 0.5 * (left - right) / min(left - 2 * middle + right, -1e-9)
+        return float(self._heading - top - min(max(shift, -0.5), 0.5)) % 360
+
+
+def _by_bearing(by_azimuth: np.ndarray, heading: float) -> np.ndarray:
+    whole, part = divmod(heading, 1)
+    below = (int(whole) - np.arange(360)) % 360
+    return by_azimuth[below] * (1 - part) + by_azimuth[(below + 1) % 360] * part
