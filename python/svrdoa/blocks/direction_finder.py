@@ -51,6 +51,7 @@ class direction_finder(selecting_chain):
     wideband: combine bins, each at its own wavelength, whatever the method. By default it does so
         where `bandwidth` or `sample_rate` is over a fifth of the frequency. It takes an Array too.
     spectrum: add output 2, the MUSIC spectrum, for a display. Very short windows are sampled.
+    matrices: add a last output, each window's covariance matrix.
 
     Its parts are `selector`, `calibrator`, `covariances` and `estimator`, and each setter and
     getter is that of the part that owns the setting.
@@ -79,6 +80,7 @@ class direction_finder(selecting_chain):
         logs_faults: bool = True,
         sources: Sources = 1,
         wideband: bool | None = None,
+        matrices: bool = False,
     ) -> None:
         if method not in METHODS:
             raise ValueError(f"the method must be one of {METHODS}, not {method!r}")
@@ -92,6 +94,7 @@ class direction_finder(selecting_chain):
         selector.assume_frequency(assumed)
         sizes = [RECORD_DTYPE.itemsize] if records else [gr.sizeof_float] * 2
         extra = [SPECTRUM_POINTS * gr.sizeof_float] * spectrum
+        extra += [model.elements**2 * gr.sizeof_gr_complex] * matrices
         super().__init__("direction_finder", sizes + extra, selector, calibration)
 
         self._model, tuned = model, (frequency or assumed) + offset
@@ -99,6 +102,8 @@ class direction_finder(selecting_chain):
             wideband = is_wide(tuned, bandwidth or sample_rate, snapshots, overlap)
         if wideband and overlap:
             raise ValueError("the windows of a wide signal cannot overlap")
+        if wideband and matrices:
+            raise ValueError("a wide signal has no one covariance matrix to give")
         if wideband:
             bins = kernel.wideband_bins(native_tuning(model, tuned)[0], selector.output_rate() or 0)
             while bins > 64 and LEAST_FRAMES * bins > (snapshots or math.inf):
@@ -126,6 +131,8 @@ class direction_finder(selecting_chain):
         connect_channels(self, self.estimator, self, len(sizes))
         fill_gaps(self, self.estimator, range(len(sizes) - 1))
         self._expose(self.estimator, "doa")
+        if matrices:
+            self.connect(self.covariances, (self, len(sizes + extra) - 1))
         self._estimators = [self.estimator]
         if spectrum and wideband:
             self._add_spectrum(wideband_estimator(model, tuned, bins, SPECTRUM_POINTS), len(sizes))

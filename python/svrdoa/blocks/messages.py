@@ -11,7 +11,7 @@ import pmt
 
 from .python_block import basic_block
 
-TEXTS = ("station", "status", "warning")
+TEXTS = ("station", "status", "warning", "spectrum")
 
 
 def to_message(fields: Mapping[str, Any]) -> Any:

@@ -23,19 +23,18 @@ WINDOW_DTYPE = np.dtype(
 class _callback_sink(sync_block):
     """An exception from `deliver` ends the stream, and is kept in `error`."""
 
-    def __init__(self, name: str, item: type | tuple[type, int]) -> None:
-        super().__init__(name, [item], None)
+    def __init__(self, name: str, *items: type | tuple[type, int]) -> None:
+        super().__init__(name, list(items), None)
         self.error: Exception | None = None
 
     def work(self, inputs: list[np.ndarray], _: Any) -> int:
         try:
-            return self.deliver(inputs[0])
+            return self.deliver(*inputs)
         except Exception as error:
             self.error = error
             return int(gr.WORK_DONE)
 
-    def deliver(self, items: np.ndarray) -> int:
-        raise NotImplementedError
+    deliver: Callable[..., int]  # takes each input's items, and returns how many it used
 
 
 class record_sink(_callback_sink):
@@ -48,6 +47,31 @@ class record_sink(_callback_sink):
     def deliver(self, items: np.ndarray) -> int:
         self._receive(items.reshape(-1).view(RECORD_DTYPE))
         return len(items)
+
+
+class window_sink(_callback_sink):
+    """Calls `receive` with each batch of records, and the (count, N, N) matrices behind them.
+
+    Both are valid only during the call. Any background has been subtracted from the matrices.
+    """
+
+    def __init__(self, channels: int, receive: Callable[[np.ndarray, np.ndarray], object]) -> None:
+        items = (np.uint8, RECORD_DTYPE.itemsize), (np.complex64, channels**2)
+        super().__init__("window_sink", *items)
+        self._channels, self._receive = channels, receive
+        self._background: Any = 0
+
+    def deliver(self, records: np.ndarray, matrices: np.ndarray) -> int:
+        first, count = self.nitems_read(1), len(records)
+        for tag in self.get_tags_in_window(1, 0, count, pmt.intern("background")):
+            if tag.offset > first:
+                count = min(count, tag.offset - first)
+            else:
+                known = pmt.is_tuple(tag.value)
+                self._background = pmt.to_python(pmt.tuple_ref(tag.value, 0)) if known else 0
+        cleaned = (matrices[:count] - self._background).reshape(count, self._channels, -1)
+        self._receive(records[:count].reshape(-1).view(RECORD_DTYPE), cleaned)
+        return count
 
 
 class sample_sink(_callback_sink):

@@ -16,10 +16,10 @@ from .messages import TEXTS, is_best, message_block
 COLUMNS = (
     *("time_s", "frequency_hz", "lat", "lon", "alt_m", "heading_deg", "bearing_deg"),
     *("azimuth_deg", "elevation_deg", "azimuth_std_deg", "snr_db", "power_db", "valid", "station"),
-    *("warning", "mirror_bearing_deg", "mirror_azimuth_deg", "mirror_elevation_deg"),
+    *("warning", "mirror_bearing_deg", "mirror_azimuth_deg", "mirror_elevation_deg", "spectrum"),
 )
 HEADER = format_header(COLUMNS)
-WIDTHS = {format_header(COLUMNS[:width]): width for width in (14, 15, len(COLUMNS))}
+WIDTHS = {format_header(COLUMNS[:width]): width for width in (14, 15, 18, len(COLUMNS))}
 
 
 class survey_sink(message_block):
@@ -30,8 +30,8 @@ class survey_sink(message_block):
     every_track: or else only each interval's best, since a log tells emitters apart by frequency.
 
     It appends to an earlier log, and refuses any other file. A log of an older format keeps its
-    columns until a mirror answer comes, without which its bearing would mislead; it then gains the
-    rest. A failure is kept in `error`.
+    columns until a mirror answer or a driving spectrum comes, and then gains the rest. A
+    failure is kept in `error`.
     """
 
     def __init__(self, path: str | os.PathLike[str], every_track: bool = True) -> None:
@@ -65,7 +65,8 @@ class survey_sink(message_block):
             has_mirror = math.isfinite(row["mirror_azimuth_deg"]) or math.isfinite(
                 row["mirror_bearing_deg"]
             )
-            if has_mirror and self._width < len(COLUMNS):
+            lost = "spectrum" if row["spectrum"] else "mirror_azimuth_deg" * has_mirror
+            if lost in COLUMNS[self._width :]:
                 self._add_columns()
             line = format_row({name: row[name] for name in COLUMNS[: self._width]})
             with open(self._path, "a+b", buffering=0) as log:

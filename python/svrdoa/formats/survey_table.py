@@ -43,6 +43,7 @@ MEASURED = [
     _optional("frequency", "freq", units=HERTZ),
     *(_optional(name, text=True) for name in TIMES),
     _optional("valid", text=True),
+    _optional("spectrum", text=True),
     _optional("station", "station_id", "station_name", "receiver", "rx_id", text=True),
     _optional("tx_id", "transmitter", "transmitter_id", "tx", text=True),
 ]

@@ -54,7 +54,7 @@ class Survey:
     bearing_deg: clockwise from true north. bearing_std_deg: its error bar.
     station: a label for each receiver, since each has its own heading error.
     mirror_bearing_deg: the other bearing that a line or a panel cannot rule out.
-    spectrum: the text of a `PlacedSpectrum`, in the rows of a drive that have one, or else empty.
+    spectrum: the text of a `RoadSpectrum`, in the rows of a drive that have one, or else empty.
     time_s: seconds since any start. Without it, no transmitter is found to move.
     """
 

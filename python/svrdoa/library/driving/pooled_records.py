@@ -56,9 +56,8 @@ class PooledRecords:
     def add(self, records: np.ndarray, matrices: np.ndarray) -> None:
         """The last step is held back until it is whole, so batches make no difference."""
         if len(records):
-            ends = np.any(records["time"] // STEP != (self._held or [(records,)])[0][0]["time"][0] // STEP)
             self._held.append((records.copy(), matrices.copy()))
-            if ends:
+            if np.any(records["time"] // STEP != self._held[0][0]["time"][0] // STEP):
                 self._hand_on(whole_steps=True)
 
     def flush(self) -> None:

@@ -29,6 +29,9 @@ SHARP_TURN = 10.0  # degrees per second, at which a late GPS course spoils a spe
 #: Seconds. A pause after a longer transmission may be a change of speaker; pulses are one signal.
 PAUSE = 0.4
 SAME_SIGNAL = 10e3  # hertz
+#: At a stop, a covariance that correlates less than this with the stop's first is another signal's.
+#: For a few seconds the car may still creep, so each is compared with the one before.
+SAME_CHANNEL, CREEPING = 0.5, 3.0
 SKY_LEAD = math.log(3)
 SPECTRUM_INTERVAL = 1.0  # seconds
 #: Degrees. A source this low cannot be told from one on the horizon among echoes.
@@ -71,7 +74,7 @@ class DrivingBearings:
         self._layout, self._odometer = layout, Odometer()
         self._horizon: HorizonSpectrum | None = None
         self._time = self._heading = self._frequency = math.nan
-        self._began = self._heard = -math.inf
+        self._began = self._heard = self._stopped = -math.inf
         self._turns, self._unheard_metres = False, 0.0
         self._standing: np.ndarray | None = None
         self._forget()
@@ -133,10 +136,14 @@ class DrivingBearings:
         self._began = self._time if paused else self._began
         self._heard, self._frequency = self._time, frequency
         # At rest the channel stands still too, unless the signal comes from somewhere else.
-        before, now = self._standing, matrix / (np.linalg.norm(matrix) + 1e-30)
-        self._standing = None if self._unheard_metres else now
-        at_rest = before is not None and not self._unheard_metres
-        return another or bool(at_rest and abs(np.vdot(before, now)) < 0.5)  # type: ignore[arg-type]
+        now = matrix / (np.linalg.norm(matrix) + 1e-30)
+        if self._unheard_metres:
+            self._stopped = self._time
+        elif self._standing is not None:
+            another |= abs(np.vdot(self._standing, now)) < SAME_CHANNEL
+        if another or self._standing is None or self._time - self._stopped < CREEPING:
+            self._standing = None if self._unheard_metres else now
+        return another
 
     def _spectrum(
         self, level: np.ndarray, place: complex, forward: complex, error_deg: float
