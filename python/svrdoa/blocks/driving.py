@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..library.arrays.array import Array
-from ..library.driving.pooled_records import pooled_bearing
+from ..library.driving.pooled_records import STEP, pooled_bearing
 from ..library.driving.pooling import ELEVATION_STD, DrivingBearings
 from ..library.models.model import Model
 from ..library.poses import Pose
@@ -34,10 +34,10 @@ class driving_bearings(message_block):
 
     def add(self, records: np.ndarray, matrices: np.ndarray) -> None:
         with self._arrived:
-            self._batches.append((records.copy(), matrices.copy()))
-            now = records["time"][-1]
-            while not abs(now - self._batches[0][0]["time"][-1]) <= KEPT and len(self._batches) > 1:
+            now = records["time"][-1]  # earlier than before, if a recording has begun again
+            while self._batches and not 0 <= now - self._batches[0][0]["time"][-1] <= KEPT:
                 self._batches.popleft()
+            self._batches.append((records.copy(), matrices.copy()))
             self._arrived.notify()
 
     def _windows(self, first: float, last: float) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -52,7 +52,8 @@ class driving_bearings(message_block):
             while self._batches:
                 records, matrices = self._batches.popleft()
                 due = records["last_time"] <= last
-                taken.append(tuple(each[due & (records["time"] >= first)] for each in (records, matrices)))
+                wanted = due & (records["time"] >= first)
+                taken.append((records[wanted], matrices[wanted]))
                 if not due.all():
                     self._batches.appendleft((records[~due], matrices[~due]))
                     break
@@ -62,7 +63,7 @@ class driving_bearings(message_block):
         pose = Pose(*(fields.get(name, math.nan) for name in Pose._fields))
         time, first, last = (fields.get(f"{k}time_s", math.nan) for k in ("", "first_", "last_"))
         if self._bearings.moves(time, pose) and fields.get("valid") and first <= last:
-            fields = fields | self._changes(self._windows(first, last), pose.heading_deg)
+            fields = fields | self._changes(self._windows(first - STEP, last), pose.heading_deg)
         self.publish(fields)
 
     def _changes(self, windows: list[Any], heading: float) -> dict[str, Any]:

@@ -142,6 +142,11 @@ method_option = click.option("--method", type=click.Choice(["svr-cfa", "music"])
 overlap_option = click.option(
     "--overlap", type=click.IntRange(0), default=0, help="Samples that windows share."
 )
+pool_option = click.option(
+    "--pool/--no-pool",
+    default=True,
+    help="On a drive, pool the windows along the road, which separates echoes.",
+)
 output_option = click.option("-o", "--output", type=FILE, help="Write the table to this file.")
 
 

@@ -16,6 +16,7 @@ class Settings:
     offset: None is 0, except that `open_tuned` then chooses one for a radio.
     calibrate_from: the azimuth of a source to calibrate on, in the first samples.
     wideband: None combines bins where the channel is wide for its frequency.
+    pool: give driving bearings, where a command has them. False keeps each window's own.
     """
 
     offset: float | None = None
@@ -30,6 +31,7 @@ class Settings:
     background: Path | str | None = None
     sources: Sources = 1
     wideband: bool | None = None
+    pool: bool = True
 
     def __post_init__(self) -> None:
         if self.calibration and self.calibrate_from is not None:

@@ -17,12 +17,15 @@ from ..blocks.beamformer import beamformer
 from ..blocks.channel_selector import SETTLING, channel_selector
 from ..blocks.covariances import covariance_estimator
 from ..blocks.direction_finder import direction_finder, is_wide
+from ..blocks.driving import driving_bearings
 from ..blocks.geotagger import geotagger
 from ..blocks.messages import message_block
 from ..blocks.phase_calibrator import phase_calibrator
-from ..blocks.record_sink import matrix_sink, record_sink
+from ..blocks.record_sink import matrix_sink, record_sink, window_sink
 from ..library.arrays.array import Array
 from ..library.arrays.calibration import LEAST_SAMPLES
+from ..library.driving.horizon_spectrum import sees_the_horizon
+from ..library.driving.pooled_records import EachStep, PooledRecords
 from ..library.estimators.records import record_columns
 from ..library.learning.training import train
 from ..library.models.model import Model
@@ -49,7 +52,7 @@ class _latest(message_block):
         self.fields: dict[str, Any] | None = None
 
     def receive(self, fields: dict[str, Any]) -> None:
-        self.fields = _for_json(fields)
+        self.fields = _for_json({name: fields[name] for name in fields if name != "spectrum"})
 
 
 class Station(Flowgraph):
@@ -81,6 +84,8 @@ class Station(Flowgraph):
         self._place, self._heading = source.place, source.heading
         self._taggers: list[geotagger] = []
         self._heard: dict[int, _latest] = {}  # by the id of the chain
+        self._drivers: dict[int, driving_bearings] = {}  # likewise
+        self._pooled: list[PooledRecords] = []
         self._lock = threading.Lock()
         self._settling = SETTLING
         if source.recording and source.sample_rate:  # short captures must keep most samples
@@ -92,10 +97,16 @@ class Station(Flowgraph):
         layout: Model | Array | None = None,
         receive: Callable[[np.ndarray], object] | None = None,
         spectrum: bool = False,
+        driving: bool = False,
+        each_step: EachStep = lambda *_: None,
     ) -> direction_finder:
-        """Add a `direction_finder` on the channel. With `receive`, it hands that its records."""
+        """Add a `direction_finder` on the channel. With `receive`, it hands that its records.
+
+        driving: where the station `can_pool`, give driving bearings to `receive`, or else to the
+            messages of `geotag`. each_step: as for `PooledRecords`.
+        """
         settings, layout = self.settings, layout or self.input.layout
-        wideband = self._is_wide()
+        wideband, pools = self._is_wide(), driving and self.can_pool()
         by_geometry = (method == "music" or wideband) and isinstance(layout, Array)
         finder = direction_finder(
             layout if by_geometry else self._model(layout, settings.offset or 0),
@@ -104,7 +115,8 @@ class Station(Flowgraph):
             frequency=self.input.frequency if by_geometry else None,
             overlap=settings.overlap,
             calibration=self._calibrator(),
-            records=receive is not None,
+            records=pools or receive is not None,
+            matrices=pools,
             spectrum=spectrum,
             sources=settings.sources,
             wideband=wideband,
@@ -114,10 +126,25 @@ class Station(Flowgraph):
             **self._selection(),
         )
         self.attach(finder)
-        if receive:
+        if pools:
+            stage: PooledRecords | driving_bearings
+            if receive:
+                self._pooled.append(stage := PooledRecords(layout, self.input.poses(), receive, each_step))
+            else:
+                stage = self._drivers[id(finder)] = driving_bearings(layout)
+            self.connect(finder, window_sink(self.input.channels, stage.add), 2)
+        elif receive:
             self.connect(finder, record_sink(receive))
         self.finders.append(finder)
         return finder
+
+    def can_pool(self) -> bool:
+        """Whether the array may move, and seeks one narrow signal that may be on the ground."""
+        source, settings = self.input, self.settings
+        track = source.recording.track if source.recording else source.track
+        may_move = source.place is None and bool(self._gpsd or len(track or ()) > 1)
+        suits = settings.pool and settings.sources == 1 and not self._is_wide()
+        return may_move and suits and bool(source.sample_rate) and sees_the_horizon(source.layout)
 
     def _is_wide(self) -> bool:
         settings, source = self.settings, self.input
@@ -146,14 +173,17 @@ class Station(Flowgraph):
         self.attach(self.scanner)
         return self.scanner
 
-    def geotag(self, chain: direction_finder | band_scanner) -> geotagger:
-        """Add a `geotagger`, whose `doa` port has the chain's messages with the station's pose."""
+    def geotag(self, chain: direction_finder | band_scanner) -> message_block:
+        """Add a block whose `doa` port has the chain's messages with the station's pose."""
         poses = self.input.poses() if self.input.recording or self.input.track else None
         tagger = geotagger(self._place, self._heading, self._gpsd, self._name, poses)
         self.send(chain, tagger)
-        self.send(tagger, self._heard.setdefault(id(chain), _latest()))
         self._taggers.append(tagger)
-        return tagger
+        last: message_block = self._drivers.get(id(chain), tagger)
+        if last is not tagger:
+            self.send(tagger, last)
+        self.send(last, self._heard.setdefault(id(chain), _latest()))
+        return last
 
     def collect(self, snapshots: int, receive: Callable[[np.ndarray, np.ndarray], object]) -> None:
         """Hand `receive` the channel's covariances, as a `matrix_sink` does."""
@@ -260,6 +290,8 @@ class Station(Flowgraph):
     def run(self, until: Callable[[], object] = lambda: False, pause: float = 0.1) -> bool:
         """As `Flowgraph.run`. A calibration that does not hold at the end is an error."""
         finished = super().run(until, pause)
+        for each in self._pooled:
+            each.flush()
         if finished:
             self.check_calibration()
         return finished

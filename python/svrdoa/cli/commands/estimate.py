@@ -12,6 +12,7 @@ from ..running import run_table
 @click.command()
 @options.finder_options
 @options.sources_option()
+@options.pool_option
 @options.overlap_option
 @options.output_option
 def estimate(method: str, output: Path | None, **given: Any) -> None:
@@ -23,6 +24,7 @@ def estimate(method: str, output: Path | None, **given: Any) -> None:
     front from back, and gives the other answer in the mirror columns.
 
     With --sources a window has a row for each source, and the column source ranks them from 0.
+    On a drive, a row has the direction that the last few metres of road show together.
     """
     from ...formats.estimate_table import EstimateTable
     from ...station.station import Station
@@ -33,7 +35,7 @@ def estimate(method: str, output: Path | None, **given: Any) -> None:
     options.protect(output, [*source.files, settings.calibration])
 
     station = Station(source, settings, notices=options.notices())
-    station.find(method, receive=lambda records: table.write(records))
+    station.find(method, receive=lambda records: table.write(records), driving=True)
     with options.table_file(output, live=source.recording is None) as file:
         table = EstimateTable(file, source.poses(), extra, source.has_mirror)
         finished = run_table(station, table, output)

@@ -19,6 +19,7 @@ PORT = click.IntRange(0, 65535)
 @click.command()
 @options.finder_options
 @options.sources_option()
+@options.pool_option
 @options.gpsd_option
 @click.option("--station", "name", default="NOCALL", help="This station's name.")
 @click.option("--host", default="127.0.0.1", help="To listen on; 0.0.0.0 lets anyone nearby in.")
@@ -62,7 +63,7 @@ def serve(
         station = Station(
             source, settings, live=True, loop=loop, gpsd=gpsd, name=name, notices=options.notices()
         )
-        tagger = station.geotag(station.find(method))
+        tagger = station.geotag(station.find(method, driving=True))
         station.send(tagger, server)
         if log:
             station.send(tagger, survey_sink(log, every_track=False))

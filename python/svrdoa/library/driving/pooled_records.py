@@ -14,6 +14,7 @@ from .pooling import ELEVATION_STD, SAME_SIGNAL, DrivingBearing, DrivingBearings
 from .spectra import RoadSpectrum
 
 STEP = 0.125  # seconds
+EachStep = Callable[[np.ndarray, Pose, RoadSpectrum | None], object]
 
 
 def pooled_bearing(
@@ -47,7 +48,7 @@ class PooledRecords:
         layout: Model | Array,
         poses: Poses,
         receive: Callable[[np.ndarray], object] = lambda _: None,
-        each_step: Callable[[np.ndarray, Pose, RoadSpectrum | None], object] = lambda *_: None,
+        each_step: EachStep = lambda *_: None,
     ) -> None:
         self._bearings, self._poses = DrivingBearings(layout), poses
         self._receive, self._each_step = receive, each_step
