@@ -19,7 +19,7 @@ from .sampler import REACH
 
 HARMONICS = 6
 #: Of the model's RMS error, in each Fourier term, and in the constant, which is the mount's angle.
-TERM, MOUNT = 0.3, 1.0
+TERM, MOUNT = 0.4, 1.0
 MOST_ARRAYS = 3  # that get a series of their own
 NOISE = 1.5  # degrees in a stretch of road, until the residuals show otherwise
 NOISE_WEIGHT = 4.0  # the stretches that this guess is worth
@@ -32,11 +32,16 @@ LEASH = 0.5
 
 
 class Fitted(NamedTuple):
-    """For each draw: its place, the mount's angle, the noise, and the share of the road it fits."""
+    """For each draw its place, the mount's angle and the noise.
+
+    rows, ranks: the peaks that any draw takes for the direct path. direct: (draws, peaks), which.
+    """
 
     places: np.ndarray
     mount_deg: np.ndarray
     noise_deg: np.ndarray
+    rows: np.ndarray
+    ranks: np.ndarray
     direct: np.ndarray
 
 
@@ -74,7 +79,8 @@ def fit_draws(
     expected = peaks.bearings_to(starts) + turn[:, None].astype(f4)
     direct = _direct_peaks(peaks, peaks.bearing.astype(f4) - expected[..., None], wider, luck)
     rows, ranks = np.nonzero(direct.any(axis=0))
-    weight = direct[:, rows, ranks] * peaks.weight[rows].astype(f4)
+    direct = direct[:, rows, ranks]
+    weight = direct * peaks.weight[rows].astype(f4)
     bearing, blur = (each[rows, ranks].astype(f4) for each in (peaks.bearing, peaks.blur))
     terms, points = _series(peaks, rows, bearing).shape[1], peaks.points[rows].astype(f4)
 
@@ -124,4 +130,4 @@ def fit_draws(
         noise = np.sqrt((spread + guess) / (weight.sum(axis=1) + NOISE_WEIGHT))[:, None]
     lost = ~(np.linalg.norm(state[:, :2] - votes.middle, axis=1) < REACH)
     places = np.where(lost[:, None], starts, state[:, :2])
-    return Fitted(places, state[:, 2] * mount_scale, noise[:, 0], weight.sum(1) / peaks.weight.sum())
+    return Fitted(places, state[:, 2] * mount_scale, noise[:, 0], rows, ranks, direct)

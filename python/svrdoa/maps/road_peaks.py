@@ -8,12 +8,16 @@ from typing import Any
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..library.spectra import PlacedSpectrum
+from ..library.driving.horizon_spectrum import IDEAL_ERROR
+from ..library.driving.spectra import RoadSpectrum
+from .frame import LocalFrame
 from .grouping import some_of
-from .survey import Survey, has_fix
+from .survey import Survey
 
 MOST_PEAKS = 4  # as many paths as five elements can separate
-MOST_SPECTRA = 1200
+LEAST_SPECTRA, MOST_SPECTRA = 3, 800
+MOST_BLUR = 25.0
+GAP = 100.0  # metres from any spectrum, beyond which a bearing is not already in one
 #: Metres of road that see the same echoes, and so count as one measurement.
 STRETCH = 30.0
 #: A peak's odds of being the direct path fall tenfold for this many dB below the highest.
@@ -55,15 +59,17 @@ class RoadPeaks:
         bearing = (top + np.clip(near @ steps / 10 / bend, -2, 2)) * 360 / count
         odds = 10 ** (height / DB_PER_DECADE)
         share = odds / np.maximum(odds.sum(axis=1, keepdims=True), 1)
-        blur = np.clip(np.median(bend[:, 0]) / bend, 1, 25)
-        crowd = cKDTree(points).query_ball_point(points, STRETCH / 2, return_length=True)
-        return cls(points, heading, error, station, 1 / crowd, bearing, share, blur)
+        blur = np.clip(np.median(bend[:, 0]) / bend, 1, MOST_BLUR)
+        return cls(points, heading, error, station, _weights(points), bearing, share, blur)
 
     def __len__(self) -> int:
         return len(self.points)
 
     def __getitem__(self, rows: Any) -> RoadPeaks:
-        return RoadPeaks(*(getattr(self, each.name)[rows] for each in fields(self)))
+        return RoadPeaks(*(each[rows] for each in self.columns()))
+
+    def columns(self) -> list[np.ndarray]:
+        return [getattr(self, each.name) for each in fields(self)]
 
     def thinned(self, most: int) -> RoadPeaks:
         """At most `most` rows, evenly along the road, which share the weight of them all."""
@@ -84,16 +90,48 @@ class RoadPeaks:
 
 
 def road_peaks(survey: Survey) -> RoadPeaks | None:
-    """None if the survey has no whole spectrum. A long drive is sampled."""
+    """None unless most of the survey's road has spectra. A long drive is sampled.
+
+    Bearings from other stations, or from roads without spectra, count as one peak each.
+    """
     rows = np.flatnonzero(survey.spectrum != "")
-    read = {k: PlacedSpectrum.from_text(survey.spectrum[k]) for k in rows[some_of(len(rows), MOST_SPECTRA)]}
-    spectra = {k: each for k, each in read.items() if each and has_fix(each.lat, each.lon)}
-    if not spectra:
+    rows = rows[some_of(len(rows), MOST_SPECTRA)]
+    spectra = {k: each for k in rows if (each := RoadSpectrum.from_text(survey.spectrum[k]))}
+    if len(spectra) < LEAST_SPECTRA:
         return None
-    poses = [(each.lat, each.lon, each.heading_deg, each.error_deg) for each in spectra.values()]
-    lat, lon, heading, error = np.transpose(poses)
-    station = np.unique(survey.station[list(spectra)], return_inverse=True)[1]
-    north, levels = survey.frame.north_at(lat, lon), [each.level_db for each in spectra.values()]
-    points = survey.frame.to_metres(lat, lon)
-    peaks = RoadPeaks.of(points, heading + north, error, station, np.array(levels))
-    return replace(peaks, bearing=peaks.bearing + north[:, None])
+    rows, points = np.array(list(spectra)), survey.points[:, :2]
+    station = np.unique(survey.station, return_inverse=True)[1]
+    station = (station - station[rows[0]]) % (station.max() + 1)  # the first that drove is 0
+    facts = np.array([(s.east, s.north, s.heading_deg, s.error_deg) for s in spectra.values()])
+    levels = np.array([each.level_db for each in spectra.values()])
+    north = survey.frame.north_at(survey.lat[rows], survey.lon[rows])
+    peaks = RoadPeaks.of(
+        points[rows] + facts[:, :2], facts[:, 2] + north, facts[:, 3], station[rows], levels
+    )
+    peaks = replace(peaks, bearing=peaks.bearing + north[:, None])
+
+    apart = np.c_[points, 2 * GAP * station]
+    others = np.flatnonzero(np.isfinite(survey.bearing_deg))
+    tree = cKDTree(apart[survey.spectrum != ""])
+    others = others[np.isinf(tree.query(apart[others], distance_upper_bound=GAP)[0])]
+    if not len(others):
+        return peaks
+    others = others[some_of(len(others), MOST_SPECTRA // 2)]
+    lone = _lone_peaks(survey[others], points[others], survey.frame, station[others])
+    if lone.weight.sum() > peaks.weight.sum():
+        return None
+    return RoadPeaks(*map(np.concatenate, zip(peaks.columns(), lone.columns(), strict=True)))
+
+
+def _lone_peaks(rows: Survey, points: np.ndarray, frame: LocalFrame, station: Any) -> RoadPeaks:
+    answers = np.full((len(rows), MOST_PEAKS), np.nan)
+    answers[:, :2] = np.c_[rows.bearing_deg, rows.mirror_bearing_deg]
+    share = np.isfinite(answers) / np.isfinite(answers).sum(axis=1, keepdims=True)
+    bearing = np.nan_to_num(answers) + frame.north_at(rows.lat, rows.lon)[:, None]
+    error = np.full(len(rows), IDEAL_ERROR)
+    blur = np.clip(np.nan_to_num(rows.bearing_std_deg / error) ** 2, 1, MOST_BLUR)[:, None] + 0 * share
+    return RoadPeaks(points, bearing[:, 0], error, station, _weights(points), bearing, share, blur)
+
+
+def _weights(points: np.ndarray) -> np.ndarray:
+    return 1 / cKDTree(points).query_ball_point(points, STRETCH / 2, return_length=True)

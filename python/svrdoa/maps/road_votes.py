@@ -14,7 +14,7 @@ from .road_peaks import STRETCH, RoadPeaks
 from .sampler import REACH
 
 #: The next four were chosen in simulated towns, for a true radius after a minute's drive.
-BLOCK = 100.0  # metres of road for one vote
+BLOCK = 50.0  # metres of road for one vote
 HIDDEN = 0.3  # the chance that no peak is the direct path
 SCATTER = 2.0  # degrees, from echoes and the GPS course, beside the model's own error
 NEARBY = 1500.0  # metres, within which the prior is about even

@@ -1,0 +1,96 @@
+"""A fix from the whole spectra of a drive, for one transmitter that stands."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from .fix import Fix
+from .grouping import grid_over
+from .rivals import fix_with_rivals
+from .road_fit import Fitted, fit_draws
+from .road_peaks import STRETCH, RoadPeaks, road_peaks
+from .road_votes import RoadVotes
+from .sheet import Layer
+from .survey import Survey
+
+DRAWS, COPIES = 256, 4
+#: A wall that reflects the signal is seen from a short stretch of road nearby, and looks like a
+#: transmitter from there. So a place is taken for a wall at these log odds, less one for every
+#: PROOF metres of road that point at it. Road counts for more with range: (range / WALL_RANGE)^2
+#: is added to NEAR_ROAD, up to FAR_ROAD. All were chosen in simulated towns.
+WALL_ODDS, PROOF, WALL_RANGE, NEAR_ROAD, FAR_ROAD = 1.0, 150.0, 300.0, 0.6, 5.0
+MOST_WALLS = 2
+#: For echoes that stay too near the direct path to be separated. Chosen likewise.
+WIDENING = 1.1
+MAY_BE_A_WALL = (
+    "Only a short stretch of road points at this place, and a wall that reflects the signal would "
+    "look the same. Drive on, to see it from other streets"
+)
+HEAT_CELLS, HEAT_RANGE = 120, 1000.0  # along the map's longer side, and metres beyond the drive
+
+
+def _wall_chance(peaks: RoadPeaks, fitted: Fitted) -> np.ndarray:
+    """For each draw."""
+    ranges = np.abs((fitted.places @ [1, 1j])[:, None] - (peaks.points @ [1, 1j])[fitted.rows])
+    worth = np.minimum(NEAR_ROAD + (ranges / WALL_RANGE) ** 2, FAR_ROAD)
+    road = STRETCH * peaks.weight[fitted.rows] * peaks.share[fitted.rows, fitted.ranks]
+    return expit(WALL_ODDS - (fitted.direct * worth) @ road / PROOF)
+
+
+def draw_places(peaks: RoadPeaks) -> tuple[np.ndarray, Fitted, float]:
+    """(DRAWS, 2) places from the posterior, the first fit, and the chance that it is at a wall.
+
+    A draw that may be a wall is made again, without the peaks that such draws rest on.
+    """
+    rng, kept, fits, count = np.random.default_rng(0), [], [], DRAWS
+    while count:
+        votes = RoadVotes(peaks)
+        fits.append(fitted := fit_draws(peaks, votes, *votes.draw(rng, count), rng))
+        chance = _wall_chance(peaks, fitted) * (len(fits) <= MOST_WALLS)
+        walls = rng.permutation(count) + 0.5 < count * chance
+        kept.append(fitted.places[~walls])
+        if count := int(walls.sum()):
+            share = peaks.share.copy()
+            share[fitted.rows, fitted.ranks] *= (1 - fitted.direct[walls].mean(axis=0)) ** 2
+            peaks = replace(peaks, share=share)
+    return np.concatenate(kept), fits[0], 1 - len(kept[0]) / DRAWS
+
+
+def fix_from_spectra(survey: Survey) -> Fix | None:
+    """None unless most of the survey's road has spectra."""
+    if (peaks := road_peaks(survey)) is None:
+        return None
+    places, fitted, wall = draw_places(peaks)
+    stretches = max(round(peaks.weight.sum()), 1)
+    fix = fix_with_rivals(survey.frame, np.tile(places, (COPIES, 1)), stretches, WIDENING)
+    highest = fitted.direct @ (peaks.weight[fitted.rows] * (fitted.ranks == 0))
+    times = survey.time_s[np.isfinite(survey.bearing_deg) & np.isfinite(survey.time_s)]
+    return replace(
+        fix,
+        reflected=float(1 - highest.mean() / peaks.weight.sum()),
+        heading_error_deg=float(np.median(fitted.mount_deg)),
+        error_deg=float(np.median(fitted.noise_deg)),
+        time_s=float(times.max()) if len(times) else np.nan,
+        caution=MAY_BE_A_WALL * (wall > 0.05),
+        spectra=int(np.count_nonzero(survey.spectrum != "")),
+    )
+
+
+def heat_map(survey: Survey, fixes: list[Fix]) -> Layer | None:
+    """How well each place on a grid agrees with the spectra. None where they were not used.
+
+    A value is the share of the best place's votes, in percent. It shows every crossing, walls too.
+    """
+    if not any(fix.spectra for fix in fixes) or (peaks := road_peaks(survey)) is None:
+        return None
+    shown = [(each.lat, each.lon) for fix in fixes for each in fix.candidates or [fix]]
+    corners = np.r_[peaks.points, survey.frame.to_metres(*np.transpose(shown))]
+    margin = min(0.5, HEAT_RANGE / max(np.ptp(corners, axis=0).max(), 1) / 4)
+    cells = grid_over(corners, HEAT_CELLS, max(margin, 0.1))
+    votes = RoadVotes(peaks).support(cells.reshape(-1, 2)).max(axis=1).reshape(cells.shape[:2])
+    values = 100 * (votes - votes.min()) / max(np.ptp(votes), 1e-9)
+    label = "agreement with the spectra (% of the best)"
+    return Layer("agreement", label, *survey.frame.to_degrees(cells), values)
