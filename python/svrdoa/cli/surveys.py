@@ -36,6 +36,11 @@ def read_signals(paths: Sequence[Path], chosen: Sequence[str] = ()) -> dict[str,
     """A survey for each signal in the logs, or for the chosen ones, by tx_id or frequency."""
     tables = [_with_fix(number, path) for number, path in enumerate(paths)]
     table = {name: np.concatenate([each[name] for each in tables]) for name in tables[0]}
+    return split_signals(table, chosen)
+
+
+def split_signals(table: dict[str, np.ndarray], chosen: Sequence[str]) -> dict[str, Survey]:
+    """From columns such as `read_survey` gives."""
     signals = signals_in(table)
     for name in chosen:
         if name not in signals:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import wav
-from .channel_files import natural_order, read_frames, read_raw
+from .channel_files import RAW_DATATYPES, natural_order, read_frames, read_raw
 from .recording import Recording
 from .sigmf_collection import ARCHIVE, COLLECTION, merge, read_archive, read_collection
 from .sigmf_reader import DATA, META, read_sigmf, sigmf_paths
@@ -39,6 +39,16 @@ def open_recording(
         return recording
     restated = replace(recording, sample_rate=sample_rate)
     return restated.tuned_to(sample_rate / 2) if recording.is_real and sample_rate else restated
+
+
+def holds_samples(name: str | os.PathLike[str]) -> bool:
+    """Whether a name is that of a recording. Raw files with other suffixes cannot be told."""
+    try:
+        path = _files_of(Path(name))[0]
+    except FileNotFoundError:
+        path = Path(name)
+    known = {FRAMES, META, DATA, COLLECTION, *wav.SUFFIXES, *RAW_DATATYPES, ".cf32", ".cfile"}
+    return path.suffix.lower() in known or ARCHIVE in path.suffixes[-2:]
 
 
 def _read_complex(given: Sequence[object], paths: list[Path], datatype: str | None) -> Recording:

@@ -32,6 +32,7 @@ class Fix:
     velocity_mps: east and north, if the transmitter moves. The place is then that at the last row.
     time_s: when the transmitter was last heard, if the survey has times.
     caution: why the fix is in doubt and what would settle it, in sentences, or else empty.
+    spectra: how many driving spectra it rests on, or 0 if it is from bearings or strengths.
     """
 
     lat: float
@@ -48,6 +49,7 @@ class Fix:
     velocity_mps: tuple[float, float] | None = None
     time_s: float = np.nan
     caution: str = ""
+    spectra: int = 0
 
     def distance_to(self, lat: float, lon: float) -> float:
         """In metres."""

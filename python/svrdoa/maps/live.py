@@ -20,6 +20,7 @@ MOST_CHANNELS = 16
 MOST_ROWS, NEWEST_ROWS, OLDER_ROWS = 5000, 1000, 3000
 PLACES_PER_DEGREE = 5000  # about 20 m apart
 SAME_CHANNEL = 3000.0  # hertz
+LONGEST_TEXT = 1000
 #: A station has moved once it has been this many places from where it began.
 MOVED = 3
 #: Seconds. Fixed stations' bearings are kept for the first, until one is silent for the second.
@@ -41,6 +42,7 @@ class Row(NamedTuple):
     mirror_bearing_deg: float
     bearing_std_deg: float
     station: str
+    spectrum: str = ""
 
     def place(self) -> tuple[int, int]:
         return round(self.lat * PLACES_PER_DEGREE), round(self.lon * PLACES_PER_DEGREE)
@@ -72,7 +74,8 @@ class RecentBearings:
         frequency = frequency if math.isfinite(frequency) else 0.0
         channel = next((f for f in self._channels if abs(f - frequency) <= SAME_CHANNEL), frequency)
         rows = self._channels.pop(channel, [])  # and put back last, so that the stalest is first
-        rows.append(Row(time, lat, lon, bearing, mirror, std, str(message.get("station", ""))))
+        texts = (str(message.get(name, ""))[:LONGEST_TEXT] for name in ("station", "spectrum"))
+        rows.append(Row(time, lat, lon, bearing, mirror, std, *texts))
         if len(rows) > MOST_ROWS:
             rows = _thinned(rows[:-NEWEST_ROWS]) + rows[-NEWEST_ROWS:]
         self._channels[channel] = rows
@@ -105,10 +108,10 @@ def _any_has_moved(rows: list[Row]) -> bool:
 
 def _thinned(rows: list[Row]) -> list[Row]:
     """Rows go from the places that have most, so that a long stop cannot push out the drive."""
-    counts: Counter[tuple[str, tuple[int, int]]] = Counter()
+    counts: Counter[tuple[str, tuple[int, int], bool]] = Counter()
     order, ranks = np.random.default_rng(0).permutation(len(rows)), []
     for row in (rows[k] for k in order):
-        key = row.station, row.place()
+        key = row.station, row.place(), bool(row.spectrum)  # a place keeps its spectrum too
         counts[key] += 1
         ranks.append(counts[key])
     return [rows[k] for k in np.sort(order[np.argsort(ranks, kind="stable")[:OLDER_ROWS]])]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from .counting import find_transmitters
+from .counting import Transmitter, find_transmitters
 from .fix import Fix, NoFixError, fix_from
 from .grouping import SAME_PLACE
 from .sampler import REACH, PlacePrior, sample_posterior
+from .spectral_fix import fix_from_spectra
 from .strengths import LEAST_PLACES, MOST_SOURCES, by_place, find_sources
 from .survey import Survey
 
@@ -37,7 +38,14 @@ def locate(
     if (transmitters or 1) > 1 or not np.isfinite(survey.bearing_deg).any():
         return _from_strengths(survey, transmitters)
     found = find_transmitters(survey, transmitters, check_swapped, error_deg)
-    return [each.fix() for each in found]
+    return [_best_fix(survey, each, error_deg) for each in found]
+
+
+def _best_fix(survey: Survey, found: Transmitter, error_deg: float | None) -> Fix:
+    """From whole spectra where a drive has them. A stated error is that of the bearings."""
+    if found.moves or error_deg:
+        return found.fix()
+    return fix_from_spectra(survey if found.rows.all() else survey[found.rows]) or found.fix()
 
 
 def _from_strengths(survey: Survey, count: int | None) -> list[Fix]:

@@ -129,7 +129,9 @@ def _lone_peaks(rows: Survey, points: np.ndarray, frame: LocalFrame, station: An
     share = np.isfinite(answers) / np.isfinite(answers).sum(axis=1, keepdims=True)
     bearing = np.nan_to_num(answers) + frame.north_at(rows.lat, rows.lon)[:, None]
     error = np.full(len(rows), IDEAL_ERROR)
-    blur = np.clip(np.nan_to_num(rows.bearing_std_deg / error) ** 2, 1, MOST_BLUR)[:, None] + 0 * share
+    blur = (
+        np.clip(np.nan_to_num(rows.bearing_std_deg / error) ** 2, 1, MOST_BLUR)[:, None] + 0 * share
+    )
     return RoadPeaks(points, bearing[:, 0], error, station, _weights(points), bearing, share, blur)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import queue
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from gnuradio import gr, zeromq
 from ..blocks.live_locator import live_locator
 from ..blocks.messages import message_block
 from ..maps.live import Window
+from .flowgraph import Flowgraph
 
 Fixes = queue.Queue[dict[str, Any]]
 
@@ -55,3 +57,27 @@ def following(addresses: Sequence[str], window: Window, error_deg: float | None)
     finally:
         graph.stop()
         graph.wait()
+
+
+@contextlib.contextmanager
+def hunting(
+    station: Flowgraph, bearings: message_block, window: Window, error_deg: float | None
+) -> Iterator[Fixes]:
+    """As `following`, while it runs a station here. If that fails, the queue gets its `error`."""
+    locator, sink, stop = live_locator(window, error_deg=error_deg), _fix_queue(), threading.Event()
+    station.send(bearings, locator)
+    station.send(locator, sink, "fix", "fix")
+
+    def run() -> None:
+        try:
+            station.run(stop.is_set)
+        except Exception as error:
+            sink.receive({"error": error})
+
+    runner = threading.Thread(target=run)
+    runner.start()
+    try:
+        yield sink.fixes
+    finally:
+        stop.set()
+        runner.join()

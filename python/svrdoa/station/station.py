@@ -129,7 +129,9 @@ class Station(Flowgraph):
         if pools:
             stage: PooledRecords | driving_bearings
             if receive:
-                self._pooled.append(stage := PooledRecords(layout, self.input.poses(), receive, each_step))
+                self._pooled.append(
+                    stage := PooledRecords(layout, self.input.poses(), receive, each_step)
+                )
             else:
                 stage = self._drivers[id(finder)] = driving_bearings(layout)
             self.connect(finder, window_sink(self.input.channels, stage.add), 2)

@@ -23,7 +23,6 @@ SILENCE = 5.0  # seconds
 
 
 @click.command()
-@click.argument("logs", nargs=-1, required=True, metavar="LOG...")
 @options.signal_option
 @click.option(
     "--transmitters", type=click.IntRange(1, 8), help="On each signal.  [default: counted]"
@@ -42,52 +41,90 @@ SILENCE = 5.0  # seconds
     help="Live: cross bearings this many seconds apart; 0 all.  [default: all of a drive, and a "
     "minute of fixed stations]",
 )
-@click.option("--duration", type=values.Positive(), help="Live: stop after this many seconds.")
 @options.picture_options
 @options.output_option
+@options.finder_options
+@options.pool_option
+@options.gpsd_option
+@click.option("--log", type=options.FILE, help="Append the samples' bearings to this survey.")
 def locate(
-    logs: tuple[str, ...],
-    error_deg: float | None,
-    window: float | None,
-    duration: float | None,
-    output: Path | None,
-    **given: Any,
+    error_deg: float | None, window: float | None, output: Path | None, **given: Any
 ) -> None:
     """Print each transmitter's place, and the radius that holds it with a chance of 95%.
 
-    LOG is a table with lat, lon and bearing_deg, rss_db or both, or the KrakenSDR app's CSV.
+    INPUT is a table with lat, lon and bearing_deg, rss_db or both, or the KrakenSDR app's CSV.
     Give one drive, or several stations. Where several places fit one transmitter, each gets a row
     with its chance. One that moves gets its latest place and its velocity.
 
-    If each LOG is tcp://HOST:PORT, it follows stations that run `svrdoa serve --publish`, and
-    prints a row for each new fix, or two rows where a second place fits.
+    INPUT may also be the recording of a drive, with its --track, or a radio with --gpsd. The
+    options from --array on are for those, and are as for `svrdoa estimate`.
+
+    If each INPUT is tcp://HOST:PORT, it follows stations that run `svrdoa serve --publish`. For
+    those and for a radio it prints a row for each new fix, or two where a second place fits.
     """
-    if not any("://" in log for log in logs):
-        _locate_in_files([Path(log) for log in logs], output, error_deg, **given)
-    elif any(given.values()) or not all(log.startswith("tcp://") for log in logs):
+    pictures = options.take(given, "plot", "geojson", "html")
+    chosen, transmitters = given.pop("tx_id"), given.pop("transmitters")
+    inputs, outputs = given["inputs"], [output, *pictures.values()]
+    for path in outputs:
+        options.protect(path, [*inputs, given["log"]])
+    if not any("://" in name for name in inputs):
+        _locate(_signals(given, outputs, chosen), output, error_deg, transmitters, **pictures)
+        return
+    kept: Any = "auto" if window is None else window or None
+    duration, stations = given["duration"], [name.startswith("tcp://") for name in inputs]
+    of_files = chosen or transmitters or any(pictures.values())
+    if any(stations) and (of_files or _typed(given) or not all(stations)):
         raise click.UsageError(
             "live stations are each tcp://HOST:PORT, and take only --bearing-error, --window, "
             "--duration and -o"
         )
-    else:
-        kept = "auto" if window is None else window or None
-        _follow_stations(logs, kept, error_deg, duration, output)
-
-
-def _follow_stations(
-    addresses: tuple[str, ...],
-    window: Any,
-    error_deg: float | None,
-    duration: float | None,
-    output: Path | None,
-) -> None:
-    from ...formats.estimate_table import format_header, format_row
+    if of_files:
+        raise click.UsageError(
+            "for pictures, --tx-id or --transmitters, keep a --log and locate that"
+        )
     from ...station.following import following
+    from ..hunting import radio_fixes
 
-    options.protect(output, [])
+    if any(stations):
+        _print_live(following(inputs, kept, error_deg), duration, output)
+    else:
+        _print_live(radio_fixes(given, output, kept, error_deg), duration, output)
+
+
+def _typed(given: dict[str, Any]) -> list[str]:
+    """The options about samples that the user gave."""
+    context = click.get_current_context()
+    return [
+        each.opts[0]
+        for each in context.command.params
+        if each.name in given.keys() - {"inputs", "duration"}
+        and context.get_parameter_source(each.name) is click.core.ParameterSource.COMMANDLINE
+    ]
+
+
+def _signals(given: dict[str, Any], outputs: list[Any], chosen: tuple[str, ...]) -> dict[str, Any]:
+    from ...formats.opening import holds_samples
+    from ..surveys import read_signals
+
+    paths, typed = [Path(name) for name in given["inputs"]], _typed(given)
+    may_be_raw = typed and len(paths) > 1 and paths[0].suffix.lower() not in (".csv", ".txt")
+    if may_be_raw or any(map(holds_samples, paths)):
+        from ..hunting import recorded_signals
+
+        return recorded_signals(given, outputs, chosen)
+    if typed and paths[0].exists():
+        raise click.UsageError(
+            f"{typed[0]} is for a recording or a radio, and {paths[0]} is a table"
+        )
+    return read_signals(paths, chosen)
+
+
+def _print_live(source: Any, duration: float | None, output: Path | None) -> None:
+    from ...formats.estimate_table import format_header, format_row
+
     statuses: dict[str, str] = {}
     with (
-        following(addresses, window, error_deg) as fixes,
+        source as fixes,
         options.table_file(output, live=True) as file,
         contextlib.suppress(KeyboardInterrupt),
     ):
@@ -97,6 +134,8 @@ def _follow_stations(
         while (left := end - time.monotonic()) > 0:
             try:
                 fix = fixes.get(timeout=min(left, SILENCE))
+                if "error" in fix:
+                    raise fix["error"]
                 about, status = f"{fix['frequency_hz'] / 1e6:.4f} MHz", fix["status"]
                 about += f", transmitter {fix['transmitter']}" * (fix["transmitter"] > 1)
                 if fix["valid"]:
@@ -114,21 +153,19 @@ def _follow_stations(
             file.flush()
 
 
-def _locate_in_files(
-    paths: list[Path],
+def _locate(
+    signals: dict[str, Any],
     output: Path | None,
     error_deg: float | None,
-    tx_id: tuple[str, ...],
     transmitters: int | None,
     **pictures: Any,
 ) -> None:
     from ...maps import NoFixError, locate
     from ...maps.sheet import Marker, Sheet
-    from ..surveys import read_signals, write_pictures, write_table
+    from ...maps.spectral_fix import heat_map
+    from ..surveys import write_pictures, write_table
 
-    for path in (output, *pictures.values()):
-        options.protect(path, paths)
-    signals, rows, markers, surveys = read_signals(paths, tx_id), [], [], []
+    rows, markers, located = [], [], []
     for name, survey in signals.items():
         prefix = f"{name}: " if name else ""
         try:
@@ -138,7 +175,7 @@ def _locate_in_files(
                 raise
             options.say(f"{prefix}{reason}")
             continue
-        surveys.append(survey)
+        located.append((survey, fixes))
         for number, fix in enumerate(fixes, 1):
             about = prefix + f"transmitter {number}: " * (len(fixes) > 1)
             options.say(about + _describe(fix))
@@ -157,9 +194,9 @@ def _locate_in_files(
         raise NoFixError("no signal could be located")
     rows = _without_idle_columns(rows)
     write_table(output, rows)
-    write_pictures(
-        Sheet("Where the transmitter is, with a chance of 95%", surveys[0], markers), **pictures
-    )
+    heat = heat_map(*located[0]) if any(pictures.values()) else None
+    title = "Where the transmitter is, with a chance of 95%"
+    write_pictures(Sheet(title, located[0][0], markers, [heat] if heat else []), **pictures)
 
 
 def _facts(fix: Any, place: Any) -> dict[str, float]:
@@ -186,7 +223,11 @@ def _describe(fix: Any) -> str:
     if not fix.reflected >= 0:
         return f"from signal strengths at {fix.places} places"
     text = f"from bearings at {fix.places} places, {fix.reflected:.0%} of them set aside"
-    if fix.error_deg > 0:
+    if fix.spectra:
+        text = (
+            f"from {fix.spectra} spectra; echoes were strongest on {fix.reflected:.0%} of the road"
+        )
+    elif fix.error_deg > 0:
         text += f"; assuming an error of {fix.error_deg:.1f} degrees (--bearing-error sets it)"
     if abs(fix.heading_error_deg) >= 2:
         text += f"; the heading seems {fix.heading_error_deg:+.0f} degrees off"

@@ -80,7 +80,9 @@ class PooledRecords:
                 heard, found = pooled_bearing(self._bearings, step, matrices[first:end])
                 if found:
                     headings = Pose(*poses[first:end, :-1][heard].T).heading_deg
-                    _point(step, heard, np.where(np.isnan(headings), pose.heading_deg, headings), found)
+                    _point(
+                        step, heard, np.where(np.isnan(headings), pose.heading_deg, headings), found
+                    )
                     spectrum = found.spectrum
             self._each_step(step, pose, spectrum)
         self._receive(records)
