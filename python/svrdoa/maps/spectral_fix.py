@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from .fix import Fix
+from .fix import Fix, fix_from
 from .grouping import grid_over
-from .rivals import fix_with_rivals
 from .road_fit import Fitted, fit_draws
 from .road_peaks import STRETCH, RoadPeaks, road_peaks
 from .road_votes import RoadVotes
@@ -65,7 +64,7 @@ def fix_from_spectra(survey: Survey) -> Fix | None:
         return None
     places, fitted, wall = draw_places(peaks)
     stretches = max(round(peaks.weight.sum()), 1)
-    fix = fix_with_rivals(survey.frame, np.tile(places, (COPIES, 1)), stretches, WIDENING)
+    fix = fix_from(survey.frame, np.tile(places, (COPIES, 1)), stretches, np.median(places, 0), WIDENING)
     highest = fitted.direct @ (peaks.weight[fitted.rows] * (fitted.ranks == 0))
     times = survey.time_s[np.isfinite(survey.bearing_deg) & np.isfinite(survey.time_s)]
     return replace(

@@ -22,6 +22,10 @@ from .spectra import POINTS, RoadSpectrum
 #: The pool fades over this many wavelengths, and the spectra that give the bearing over this many
 #: metres. Both gave the least median error in simulated towns.
 POOL_WAVELENGTHS, MEMORY = 5.0, 12.0
+#: Walls come and go, and the direct path stays. So the spectra of this many metres help to choose
+#: the peak, with this weight, which falls to 0 as one wave explains these shares of the power.
+HISTORY, HISTORY_WEIGHT, CLEAN = 120.0, 4.0, (0.85, 0.95)
+SAME_PATH = 10  # degrees
 #: The pool fades no more than this in one step, since it takes several pulses to separate echoes.
 MOST_FADING = 0.5
 POOL_TURN = 6.0  # degrees
@@ -80,8 +84,8 @@ class DrivingBearings:
         self._forget()
 
     def _forget(self) -> None:
-        self._pool, self._memory, self._sky, self._stretch = (_Fading() for _ in range(4))
-        self._stretch_began = math.nan
+        self._pool, self._memory, self._history, self._sky = (_Fading() for _ in range(4))
+        self._stretch, self._stretch_began = _Fading(), math.nan
 
     def moves(self, time: float, pose: Pose) -> bool:
         """Call it once for each step, heard or not. If it is true, `bearing` may follow."""
@@ -124,7 +128,11 @@ class DrivingBearings:
         recent, share = self._memory.add(weight, level, seen.share[self._horizon.in_view].max())
         spectrum = self._spectrum(level, place, forward, self._horizon.error_deg)
         std = math.hypot(self._horizon.error_deg, np.interp(share, SHARES, ECHO_STD))
-        answers = self._horizon.answers(self._azimuth_of(recent, self._horizon.in_view))
+        self._history.fade(metres / HISTORY)
+        history = self._history.add(weight, level)[0] * np.interp(share, CLEAN, (HISTORY_WEIGHT, 0))
+        visible = _by_bearing(self._horizon.in_view, self._heading) >= 0.5
+        peak = _likeliest_bearing(recent, history, visible)
+        answers = self._horizon.answers((self._heading - peak) % 360)
         bearing, mirror = ((self._heading - each) % 360 for each in answers)
         return DrivingBearing(bearing, mirror, std, spectrum)
 
@@ -163,13 +171,19 @@ class DrivingBearings:
         offset, heading = place - self._odometer.place, math.degrees(cmath.phase(forward)) % 360
         return RoadSpectrum(offset.imag, offset.real, heading, error_deg, level[:: 360 // POINTS])
 
-    def _azimuth_of(self, level: np.ndarray, in_view: np.ndarray) -> float:
-        """That of the highest peak, from levels by bearing."""
-        visible = in_view[(round(self._heading) - np.arange(360)) % 360]
-        top = int(np.argmax(np.where(visible, level, -np.inf)))
-        left, middle, right = level[top - 1], level[top], level[(top + 1) % 360]
-        shift = 0.5 * (left - right) / min(left - 2 * middle + right, -1e-9)
-        return float(self._heading - top - min(max(shift, -0.5), 0.5)) % 360
+
+def _likeliest_bearing(recent: np.ndarray, history: np.ndarray, visible: np.ndarray) -> float:
+    """From levels in dB at each whole bearing. The history only chooses among the recent peaks,
+    unless none is near its choice.
+    """
+    chosen = int(np.argmax(np.where(visible, recent + history, -np.inf)))
+    near = np.arange(chosen - SAME_PATH, chosen + SAME_PATH + 1)
+    top = int(np.argmax(np.where(visible, recent, -np.inf).take(near, mode="wrap")))
+    if not 0 < top < 2 * SAME_PATH:
+        return chosen
+    left, middle, right = recent.take(near[top - 1 : top + 2], mode="wrap")
+    shift = 0.5 * (left - right) / min(left - 2 * middle + right, -1e-9)
+    return float(near[top] + min(max(shift, -0.5), 0.5))
 
 
 def _by_bearing(by_azimuth: np.ndarray, heading: float) -> np.ndarray:
