@@ -28,7 +28,7 @@ def draw_sheet(sheet: Sheet, path: Path) -> None:
 def _draw_panel(panel: Any, sheet: Sheet, layer: Layer | None, colours: str) -> None:
     frame, samples = sheet.survey.frame, sheet.samples(3000)
     east, north = frame.to_metres(samples.lat, samples.lon).T
-    rays, mirrors = sheet.rays()
+    rays, mirrors = sheet.rays(0 if layer else 60)  # they would hide a heat map
     style: dict[str, Any] = {"linewidths": 0.5, "alpha": 0.5}
     panel.add_collection(LineCollection(list(rays), colors="C0", label="bearings", **style))
     if len(mirrors):
@@ -57,5 +57,7 @@ def _draw_panel(panel: Any, sheet: Sheet, layer: Layer | None, colours: str) -> 
             panel.fill(
                 *frame.to_metres(*marker.region).T, facecolor="#ff000040", edgecolor="red", zorder=3
             )
+    if layer is not None:  # a wide region must not shrink the map to a dot
+        panel.set(xlim=cells[0, [0, -1], 0], ylim=cells[[0, -1], 0, 1])
     panel.set_aspect("equal", "box" if layer else "datalim")
     panel.set_xlabel(f"metres east of {frame.lon:.5f}")

@@ -16,7 +16,7 @@ from ..arrays.array import Array
 from ..models.model import Model
 from ..poses import Pose
 from .horizon_spectrum import HorizonSpectrum
-from .odometer import PARKED, Odometer
+from .odometer import PARKED, WALKING, Odometer
 from .spectra import POINTS, RoadSpectrum
 
 #: The pool fades over this many wavelengths, and the spectra that give the bearing over this many
@@ -29,7 +29,9 @@ SAME_PATH = 10  # degrees
 #: The pool fades no more than this in one step, since it takes several pulses to separate echoes.
 MOST_FADING = 0.5
 POOL_TURN = 6.0  # degrees
-SHARP_TURN = 10.0  # degrees per second, at which a late GPS course spoils a spectrum
+#: In degrees per second, at which a late GPS course spoils a spectrum, and for how many seconds.
+SHARP_TURN, AFTER_TURN = 10.0, 0.7
+COURSE_JITTER = 25.0  # degrees per second at 1 m/s, which noise alone gives a course
 #: Seconds. A pause after a longer transmission may be a change of speaker; pulses are one signal.
 PAUSE = 0.4
 SAME_SIGNAL = 10e3  # hertz
@@ -78,7 +80,7 @@ class DrivingBearings:
         self._layout, self._odometer = layout, Odometer()
         self._horizon: HorizonSpectrum | None = None
         self._time = self._heading = self._frequency = math.nan
-        self._began = self._heard = self._stopped = -math.inf
+        self._began = self._heard = self._stopped = self._turned = -math.inf
         self._turns, self._unheard_metres = False, 0.0
         self._standing: np.ndarray | None = None
         self._forget()
@@ -91,7 +93,10 @@ class DrivingBearings:
         """Call it once for each step, heard or not. If it is true, `bearing` may follow."""
         driving = self._odometer.advance(time, pose)
         turn = abs((pose.heading_deg - self._heading + 180) % 360 - 180)
-        self._turns = turn > SHARP_TURN * self._odometer.seconds
+        sharp = max(SHARP_TURN, COURSE_JITTER / max(abs(pose.speed), WALKING))
+        if self._odometer.metres and turn > sharp * self._odometer.seconds:
+            self._turned = time
+        self._turns = 0 <= time - self._turned < AFTER_TURN
         self._time, self._heading = time, pose.heading_deg
         self._unheard_metres += self._odometer.metres
         return driving and math.isfinite(pose.heading_deg)
@@ -129,7 +134,8 @@ class DrivingBearings:
         spectrum = self._spectrum(level, place, forward, self._horizon.error_deg)
         std = math.hypot(self._horizon.error_deg, np.interp(share, SHARES, ECHO_STD))
         self._history.fade(metres / HISTORY)
-        history = self._history.add(weight, level)[0] * np.interp(share, CLEAN, (HISTORY_WEIGHT, 0))
+        trust = 0 if self._turns else np.interp(share, CLEAN, (HISTORY_WEIGHT, 0))
+        history = trust * self._history.add(weight, level)[0]
         visible = _by_bearing(self._horizon.in_view, self._heading) >= 0.5
         peak = _likeliest_bearing(recent, history, visible)
         answers = self._horizon.answers((self._heading - peak) % 360)
