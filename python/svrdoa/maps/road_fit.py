@@ -25,7 +25,8 @@ NOISE = 1.5  # degrees in a stretch of road, until the residuals show otherwise
 NOISE_WEIGHT = 4.0  # the stretches that this guess is worth
 GPS_ERROR = 3.0  # metres
 FREEDOM = 4.0  # of Student's t, for the residuals
-ROUNDS = 8
+ROUNDS = 6
+RARE = 0.02  # a peak that no greater share of the draws takes is left out, to save time
 #: A draw is held this loosely to where it began, as a share of its range. It then stays put along
 #: any direction that its peaks do not fix.
 LEASH = 0.5
@@ -78,7 +79,7 @@ def fit_draws(
     luck = rng.random((count, blocks.max() + 1), f4)[:, blocks, None]
     expected = peaks.bearings_to(starts) + turn[:, None].astype(f4)
     direct = _direct_peaks(peaks, peaks.bearing.astype(f4) - expected[..., None], wider, luck)
-    rows, ranks = np.nonzero(direct.any(axis=0))
+    rows, ranks = np.nonzero(direct.mean(axis=0) > RARE)
     direct = direct[:, rows, ranks]
     weight = direct * peaks.weight[rows].astype(f4)
     bearing, blur = (each[rows, ranks].astype(f4) for each in (peaks.bearing, peaks.blur))

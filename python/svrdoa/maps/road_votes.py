@@ -27,8 +27,8 @@ CASES = np.array(
         *((turn, 3, chance) for turn, chance in ((0, 0.16), (-6, 0.01), (6, 0.01))),
     ]
 )
-MOST_VOTERS = 300
-SIDE, SPLITS, SPLIT_CELLS = 48, 8, 120
+MOST_VOTERS = 160
+SIDE, SPLITS, SPLIT_CELLS = 40, 8, 80
 QUARTERS = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]) / 4
 
 

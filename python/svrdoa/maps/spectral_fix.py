@@ -15,7 +15,8 @@ from .road_votes import RoadVotes
 from .sheet import Layer
 from .survey import Survey
 
-DRAWS, COPIES = 256, 4
+#: A long drive has a compact posterior, which half as many draws show. Each is then repeated.
+DRAWS, LONG_DRIVE, COPIED_DRAWS = 256, 300, 1024
 #: A wall that reflects the signal is seen from a short stretch of road nearby, and looks like a
 #: transmitter from there. So a place is taken for a wall at these log odds, less one for every
 #: PROOF metres of road that point at it. Road counts for more with range: (range / WALL_RANGE)^2
@@ -40,11 +41,12 @@ def _wall_chance(peaks: RoadPeaks, fitted: Fitted) -> np.ndarray:
 
 
 def draw_places(peaks: RoadPeaks) -> tuple[np.ndarray, Fitted, float]:
-    """(DRAWS, 2) places from the posterior, the first fit, and the chance that it is at a wall.
+    """(draws, 2) places from the posterior, the first fit, and the chance that it is at a wall.
 
     A draw that may be a wall is made again, without the peaks that such draws rest on.
     """
-    rng, kept, fits, count = np.random.default_rng(0), [], [], DRAWS
+    rng, kept, fits = np.random.default_rng(0), [], []
+    count = wanted = DRAWS // 2 if len(peaks) > LONG_DRIVE else DRAWS
     while count:
         votes = RoadVotes(peaks)
         fits.append(fitted := fit_draws(peaks, votes, *votes.draw(rng, count), rng))
@@ -55,7 +57,7 @@ def draw_places(peaks: RoadPeaks) -> tuple[np.ndarray, Fitted, float]:
             share = peaks.share.copy()
             share[fitted.rows, fitted.ranks] *= (1 - fitted.direct[walls].mean(axis=0)) ** 2
             peaks = replace(peaks, share=share)
-    return np.concatenate(kept), fits[0], 1 - len(kept[0]) / DRAWS
+    return np.concatenate(kept), fits[0], 1 - len(kept[0]) / wanted
 
 
 def fix_from_spectra(survey: Survey) -> Fix | None:
@@ -64,7 +66,7 @@ def fix_from_spectra(survey: Survey) -> Fix | None:
         return None
     places, fitted, wall = draw_places(peaks)
     stretches = max(round(peaks.weight.sum()), 1)
-    fix = fix_from(survey.frame, np.tile(places, (COPIES, 1)), stretches, np.median(places, 0), WIDENING)
+    fix = fix_from(survey.frame, np.resize(places, (COPIED_DRAWS, 2)), stretches, np.median(places, 0), WIDENING)
     highest = fitted.direct @ (peaks.weight[fitted.rows] * (fitted.ranks == 0))
     times = survey.time_s[np.isfinite(survey.bearing_deg) & np.isfinite(survey.time_s)]
     return replace(

@@ -42,9 +42,10 @@ class RoadSpectrum:
         try:
             version, *numbers, levels = str(text).split()
             east, north, heading, error = map(float, numbers)
-            below = np.frombuffer(base64.b64decode(levels, validate=True), np.uint8)
+            below = base64.b64decode(levels, validate=True)
         except ValueError:
             return None
-        whole = version == VERSION and len(below) == POINTS and below.min() < below.max()
+        whole = version == VERSION and len(below) == POINTS and below.count(below[0]) < POINTS
         sane = abs(east) + abs(north) < FARTHEST and 0 <= heading <= 360 and 0 < error <= 90
-        return cls(east, north, heading, error, -STEP_DB * below) if whole and sane else None
+        level_db = -STEP_DB * np.frombuffer(below, np.uint8)
+        return cls(east, north, heading, error, level_db) if whole and sane else None
