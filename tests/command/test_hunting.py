@@ -12,6 +12,7 @@ from gnuradio.svrdoa.blocks.survey_sink import COLUMNS
 from gnuradio.svrdoa.formats.simulated_drive import START, write_drive
 from gnuradio.svrdoa.formats.survey_table import read_survey
 from gnuradio.svrdoa.library.angles import azimuth_error
+from gnuradio.svrdoa.library.driving.pooled_records import PooledRecords
 from gnuradio.svrdoa.library.simulation.drive import Transmitter
 from gnuradio.svrdoa.library.simulation.town import Town
 from hunts import exact_drive, straight_road, true_bearings
@@ -35,7 +36,7 @@ def test_estimate_keeps_a_row_per_window_and_pools_unless_told_not_to(table, rec
     assert rows.dtype == alone.dtype
     np.testing.assert_array_equal(rows[["sample", "valid"]], alone[["sample", "valid"]])
     errors = [median_error(each["time_s"], each["bearing_deg"]) for each in (rows, alone)]
-    assert errors[0] < min(3, 0.7 * errors[1])
+    assert errors[0] < min(5, 0.6 * errors[1])
 
 
 def test_a_recording_and_its_log_give_the_same_fix_and_a_heat_map(command, recording, tmp_path):
@@ -76,7 +77,8 @@ def test_a_spur_in_the_background_is_not_pooled(tmp_path):
 
     settings, kept = svrdoa.Settings(background=tmp_path / "quiet"), []
     station = svrdoa.Station(svrdoa.open_input(path), settings)
-    station.find(receive=kept.append, driving=True)
+    pooled = PooledRecords(station.input.layout, station.input.poses(), kept.append)
+    station.find(receive=pooled.add, driving=True)
     station.run()
     rows = svrdoa.record_columns(np.concatenate(kept))
     assert not rows["elevation_deg"].any()

@@ -25,7 +25,6 @@ from ..blocks.record_sink import matrix_sink, record_sink, window_sink
 from ..library.arrays.array import Array
 from ..library.arrays.calibration import LEAST_SAMPLES
 from ..library.driving.horizon_spectrum import sees_the_horizon
-from ..library.driving.pooled_records import EachStep, PooledRecords
 from ..library.estimators.records import record_columns
 from ..library.learning.training import train
 from ..library.models.model import Model
@@ -85,7 +84,6 @@ class Station(Flowgraph):
         self._taggers: list[geotagger] = []
         self._heard: dict[int, _latest] = {}  # by the id of the chain
         self._drivers: dict[int, driving_bearings] = {}  # likewise
-        self._pooled: list[PooledRecords] = []
         self._lock = threading.Lock()
         self._settling = SETTLING
         if source.recording and source.sample_rate:  # short captures must keep most samples
@@ -95,15 +93,14 @@ class Station(Flowgraph):
         self,
         method: str = "svr-cfa",
         layout: Model | Array | None = None,
-        receive: Callable[[np.ndarray], object] | None = None,
+        receive: Callable[..., object] | None = None,
         spectrum: bool = False,
         driving: bool = False,
-        each_step: EachStep = lambda *_: None,
     ) -> direction_finder:
         """Add a `direction_finder` on the channel. With `receive`, it hands that its records.
 
-        driving: where the station `can_pool`, give driving bearings to `receive`, or else to the
-            messages of `geotag`. each_step: as for `PooledRecords`.
+        driving: where the station `can_pool`, `receive` also gets the records' matrices, for a
+            `PooledRecords`. Without `receive`, the messages of `geotag` get driving bearings.
         """
         settings, layout = self.settings, layout or self.input.layout
         wideband, pools = self._is_wide(), driving and self.can_pool()
@@ -127,14 +124,9 @@ class Station(Flowgraph):
         )
         self.attach(finder)
         if pools:
-            stage: PooledRecords | driving_bearings
-            if receive:
-                self._pooled.append(
-                    stage := PooledRecords(layout, self.input.poses(), receive, each_step)
-                )
-            else:
-                stage = self._drivers[id(finder)] = driving_bearings(layout)
-            self.connect(finder, window_sink(self.input.channels, stage.add), 2)
+            if not receive:
+                self._drivers[id(finder)] = driver = driving_bearings(layout)
+            self.connect(finder, window_sink(self.input.channels, receive or driver.add), 2)
         elif receive:
             self.connect(finder, record_sink(receive))
         self.finders.append(finder)
@@ -178,7 +170,9 @@ class Station(Flowgraph):
     def geotag(self, chain: direction_finder | band_scanner) -> message_block:
         """Add a block whose `doa` port has the chain's messages with the station's pose."""
         poses = self.input.poses() if self.input.recording or self.input.track else None
-        tagger = geotagger(self._place, self._heading, self._gpsd, self._name, poses)
+        tagger = geotagger(
+            self._place, self._heading, self._gpsd, self._name, poses, self.input.model
+        )
         self.send(chain, tagger)
         self._taggers.append(tagger)
         last: message_block = self._drivers.get(id(chain), tagger)
@@ -186,6 +180,11 @@ class Station(Flowgraph):
             self.send(tagger, last)
         self.send(last, self._heard.setdefault(id(chain), _latest()))
         return last
+
+    @property
+    def expects_heading(self) -> bool:
+        """Whether its messages will have one, sooner or later."""
+        return bool(self._gpsd or self.input.poses().known.heading_deg)
 
     def collect(self, snapshots: int, receive: Callable[[np.ndarray, np.ndarray], object]) -> None:
         """Hand `receive` the channel's covariances, as a `matrix_sink` does."""
@@ -296,8 +295,6 @@ class Station(Flowgraph):
     def run(self, until: Callable[[], object] = lambda: False, pause: float = 0.1) -> bool:
         """As `Flowgraph.run`. A calibration that does not hold at the end is an error."""
         finished = super().run(until, pause)
-        for each in self._pooled:
-            each.flush()
         if finished:
             self.check_calibration()
         return finished

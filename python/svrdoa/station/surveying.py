@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..formats.estimate_table import with_headings
-from ..library.driving.pooled_records import STEP
+from ..library.driving.pooled_records import STEP, PooledRecords
 from ..library.driving.spectra import RoadSpectrum
 from ..library.estimators.records import RECORD_DTYPE, record_columns
 from ..library.poses import Pose
@@ -28,7 +28,9 @@ class Surveyor:
             )
         self._kept, self._step = [np.empty(0, RECORD_DTYPE)], np.nan
         self._spectra: dict[int, str] = {}  # by the first sample of the row that carries each
-        station.find(method, receive=self._keep, driving=True, each_step=self._keep_spectrum)
+        layout = station.input.layout
+        self._pooled = PooledRecords(layout, self._poses, self._keep, self._keep_spectrum)
+        station.find(method, receive=self._pooled.add, driving=True)
 
     def _keep(self, records: np.ndarray) -> None:
         heard = records[records["found"]["has_azimuth"]]
@@ -43,6 +45,7 @@ class Surveyor:
 
     def columns(self) -> dict[str, Any]:
         """After the run: the fields of a station's `doa` messages, with a row for each bearing."""
+        self._pooled.flush()
         records = np.concatenate(self._kept)
         columns = record_columns(with_headings(records, self._poses))
         spectra = [self._spectra.get(first, "") for first in records["sample"].tolist()]

@@ -39,7 +39,7 @@ class PooledRecords:
     While the poses say that the array is on a drive, the directions are those of `DrivingBearings`.
     All else stays the window's own, and so do all the records of an array that stands.
 
-    receive: gets the records of whole steps. It may keep them.
+    receive: gets the records of whole steps.
     each_step: gets a step's records, their pose in its middle, and any spectrum.
     """
 
@@ -54,9 +54,14 @@ class PooledRecords:
         self._receive, self._each_step = receive, each_step
         self._held: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def add(self, records: np.ndarray, matrices: np.ndarray) -> None:
-        """The last step is held back until it is whole, so batches make no difference."""
-        if len(records):
+    def add(self, records: np.ndarray, matrices: np.ndarray | None = None) -> None:
+        """The last step is held back until it is whole, so batches make no difference.
+
+        Without matrices, the records are handed on as they are.
+        """
+        if matrices is None:
+            self._receive(records)
+        elif len(records):
             self._held.append((records.copy(), matrices.copy()))
             if np.any(records["time"] // STEP != self._held[0][0]["time"][0] // STEP):
                 self._hand_on(whole_steps=True)
