@@ -63,22 +63,25 @@ class driving_bearings(message_block):
         pose = Pose(*(fields.get(name, math.nan) for name in Pose._fields))
         time, first, last = (fields.get(f"{k}time_s", math.nan) for k in ("", "first_", "last_"))
         if self._bearings.moves(time, pose) and fields.get("valid") and first <= last:
-            fields = fields | self._changes(self._windows(first - STEP, last), pose.heading_deg)
+            fields = fields | self._changes(self._windows(first - STEP, last), fields)
         self.publish(fields)
 
-    def _changes(self, windows: list[Any], heading: float) -> dict[str, Any]:
+    def _changes(self, windows: list[Any], fields: dict[str, Any]) -> dict[str, Any]:
         if not windows:
             return {}
         found = pooled_bearing(self._bearings, *map(np.concatenate, zip(*windows, strict=True)))[1]
         if found is None:
             return {}
+        names = "heading_deg", "azimuth_deg", "mirror_azimuth_deg"
+        heading, *own = (fields.get(name, math.nan) for name in names)
+        azimuth, mirror = map(float, found.azimuths(heading, *own))
         return {
-            "bearing_deg": found.bearing,
-            "azimuth_deg": (heading - found.bearing) % 360,
+            "bearing_deg": (heading - azimuth) % 360,
+            "azimuth_deg": azimuth,
             "azimuth_std_deg": found.std,
             "elevation_deg": 0.0,
             "elevation_std_deg": ELEVATION_STD,
-            "mirror_bearing_deg": found.mirror_bearing,
-            "mirror_azimuth_deg": (heading - found.mirror_bearing) % 360,
-            "mirror_elevation_deg": 0 * found.mirror_bearing,
+            "mirror_bearing_deg": (heading - mirror) % 360,
+            "mirror_azimuth_deg": mirror,
+            "mirror_elevation_deg": 0 * mirror,
         } | ({"spectrum": found.spectrum.text()} if found.spectrum else {})

@@ -66,7 +66,13 @@ def fix_from_spectra(survey: Survey) -> Fix | None:
         return None
     places, fitted, wall = draw_places(peaks)
     stretches = max(round(peaks.weight.sum()), 1)
-    fix = fix_from(survey.frame, np.resize(places, (COPIED_DRAWS, 2)), stretches, np.median(places, 0), WIDENING)
+    fix = fix_from(
+        survey.frame,
+        np.resize(places, (COPIED_DRAWS, 2)),
+        stretches,
+        np.median(places, 0),
+        WIDENING,
+    )
     highest = fitted.direct @ (peaks.weight[fitted.rows] * (fitted.ranks == 0))
     times = survey.time_s[np.isfinite(survey.bearing_deg) & np.isfinite(survey.time_s)]
     return replace(

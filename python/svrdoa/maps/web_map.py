@@ -64,7 +64,9 @@ def write_web_map(sheet: Sheet, path: Path) -> None:
     places = _pairs(frame, samples.lat, samples.lon)
     for place in places:
         folium.CircleMarker(place, 1, color="black", weight=2).add_to(measurements)
-    rays, mirrors = (_pairs(frame, *frame.to_degrees(each)) for each in sheet.rays(0 if sheet.layers else 60))
+    rays, mirrors = (
+        _pairs(frame, *frame.to_degrees(each)) for each in sheet.rays(0 if sheet.layers else 60)
+    )
     for ray in rays:
         folium.PolyLine(ray, weight=1, opacity=0.5).add_to(measurements)
     if mirrors:

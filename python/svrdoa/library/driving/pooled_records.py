@@ -94,15 +94,17 @@ class PooledRecords:
 
 
 def _point(records: np.ndarray, rows: np.ndarray, heading: np.ndarray, to: DrivingBearing) -> None:
-    found, azimuth = records["found"], (heading - to.bearing) % 360
+    found = records["found"]
+    own = np.where(found["has_azimuth"], found["azimuth"], np.nan)
+    azimuth, mirror = to.azimuths(heading, own[rows], found["mirror_azimuth"][rows])
     changes = {
         "azimuth": azimuth,
         "elevation": 0,
         "azimuth_std": to.std,
         "elevation_std": ELEVATION_STD,
         "direction": unit_vectors(azimuth, 0).T,
-        "mirror_azimuth": (heading - to.mirror_bearing) % 360,
-        "mirror_elevation": 0 * to.mirror_bearing,
+        "mirror_azimuth": mirror,
+        "mirror_elevation": 0 * mirror,
         "has_azimuth": True,
     }
     for name, value in changes.items():

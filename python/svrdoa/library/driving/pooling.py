@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..angles import azimuth_error
 from ..arrays.array import Array
 from ..models.model import Model
 from ..poses import Pose
@@ -48,12 +49,25 @@ SHARES, ECHO_STD = (0.55, 0.7, 0.8, 0.9, 1.0), (70.0, 50.0, 15.0, 2.0, 1.0)
 
 
 class DrivingBearing(NamedTuple):
-    """Degrees. The mirror is NaN if there is none. A spectrum comes about once a second."""
+    """Degrees. The mirror is NaN if there is none. A spectrum comes about once a second.
+
+    is_clean: there were no echoes to separate.
+    """
 
     bearing: float
     mirror_bearing: float
     std: float
     spectrum: RoadSpectrum | None
+    is_clean: bool
+
+    def azimuths(self, heading: Any, own: Any, own_mirror: Any) -> tuple[Any, Any]:
+        """The azimuth and its mirror, for windows that gave `own` and `own_mirror` by themselves.
+
+        Without echoes those stay, since the pooled ones have the heading's noise in them.
+        """
+        azimuth, mirror = (heading - self.bearing) % 360, (heading - self.mirror_bearing) % 360
+        stays = self.is_clean & (np.abs(azimuth_error(own, azimuth)) < SAME_PATH)
+        return np.where(stays, own, azimuth), np.where(stays, own_mirror, mirror)
 
 
 class _Fading:
@@ -140,7 +154,7 @@ class DrivingBearings:
         peak = _likeliest_bearing(recent, history, visible)
         answers = self._horizon.answers((self._heading - peak) % 360)
         bearing, mirror = ((self._heading - each) % 360 for each in answers)
-        return DrivingBearing(bearing, mirror, std, spectrum)
+        return DrivingBearing(bearing, mirror, std, spectrum, bool(share > CLEAN[1]))
 
     def _is_another_signal(self, matrix: np.ndarray, frequency: float) -> bool:
         silence = self._time - self._heard
