@@ -25,7 +25,7 @@ GROUPS = (
     "listening",
     "mapping",
 )
-SLOW_GROUPS = ("live", "display", "memory", "map_errors")
+SLOW_GROUPS = ("live", "display", "memory", "map_errors", "towns")
 
 
 def main() -> None:
@@ -51,6 +51,7 @@ def main() -> None:
         os.environ["OPENBLAS_CORETYPE"] = "Haswell"
 
     import by_command
+    import hunting
     import in_flowgraph
     import mapping
     import on_numpy
@@ -71,9 +72,9 @@ def main() -> None:
     cases = {"covariance": shapes, "flowgraph": shapes, "peers": shapes}
     for group in chosen.only:
         home = next(
-            each for each in (by_command, mapping, on_numpy, in_flowgraph) if hasattr(each, group)
+            each for each in (by_command, mapping, hunting, on_numpy, in_flowgraph) if hasattr(each, group)
         )
-        for arguments in [()] if home in (by_command, mapping) else cases.get(group, sizes):
+        for arguments in [()] if home in (by_command, mapping, hunting) else cases.get(group, sizes):
             for result in getattr(home, group)(*arguments):
                 print(result.row(), flush=True)
 
