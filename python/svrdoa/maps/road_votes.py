@@ -13,11 +13,13 @@ from scipy.special import logsumexp
 from .road_peaks import STRETCH, RoadPeaks
 from .sampler import REACH
 
-#: The next four were chosen in simulated towns, for a true radius after a minute's drive.
+#: The next three were chosen in simulated towns, for a true radius after a minute's drive.
 BLOCK = 50.0  # metres of road for one vote
 HIDDEN = 0.3  # the chance that no peak is the direct path
 SCATTER = 2.0  # degrees, from echoes and the GPS course, beside the model's own error
-NEARBY = 1500.0  # metres, within which the prior is about even
+#: The transmitter is expected within about this many metres of the drive, but with the second
+#: chance it is at any distance.
+NEARBY, DISTANT = 2000.0, 0.2
 #: The array may sit askew, by these multiples of the scatter, and echoes may make the scatter
 #: wider than usual. Each row has the turn, the widening and their prior chance.
 CASES = np.array(
@@ -74,7 +76,8 @@ class RoadVotes:
     def log_density(self, places: np.ndarray) -> np.ndarray:
         """Per square metre, but for a constant. Far away, the prior is even in 1 / range."""
         away = np.sum((places - self.middle) ** 2, axis=1) / (NEARBY + self.extent) ** 2
-        return logsumexp(self.support(places), axis=1) - 1.5 * np.log1p(away)
+        prior = (1 - DISTANT) * 2 * (1 + away) ** -3 + DISTANT / 2 * (1 + away) ** -1.5
+        return logsumexp(self.support(places), axis=1) + np.log(prior)
 
     def draw(self, rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Places, (count, 2), and for each a row number of CASES.

@@ -19,9 +19,9 @@ from .survey import Survey
 DRAWS, LONG_DRIVE, COPIED_DRAWS = 256, 300, 1024
 #: A wall that reflects the signal is seen from a short stretch of road nearby, and looks like a
 #: transmitter from there. So a place is taken for a wall at these log odds, less one for every
-#: PROOF metres of road that point at it. Road counts for more with range: (range / WALL_RANGE)^2
+#: PROOF metres of road that point at it. Road counts for more with range: (range / WALL_RANGE)^3
 #: is added to NEAR_ROAD, up to FAR_ROAD. All were chosen in simulated towns.
-WALL_ODDS, PROOF, WALL_RANGE, NEAR_ROAD, FAR_ROAD = 1.0, 150.0, 300.0, 0.6, 5.0
+WALL_ODDS, PROOF, WALL_RANGE, NEAR_ROAD, FAR_ROAD = 1.0, 200.0, 300.0, 0.7, 8.0
 MOST_WALLS = 2
 #: For echoes that stay too near the direct path to be separated. Chosen likewise.
 WIDENING = 1.1
@@ -35,8 +35,9 @@ HEAT_CELLS, HEAT_RANGE = 120, 1000.0  # along the map's longer side, and metres 
 def _wall_chance(peaks: RoadPeaks, fitted: Fitted) -> np.ndarray:
     """For each draw."""
     ranges = np.abs((fitted.places @ [1, 1j])[:, None] - (peaks.points @ [1, 1j])[fitted.rows])
-    worth = np.minimum(NEAR_ROAD + (ranges / WALL_RANGE) ** 2, FAR_ROAD)
-    road = STRETCH * peaks.weight[fitted.rows] * peaks.share[fitted.rows, fitted.ranks]
+    worth = np.minimum(NEAR_ROAD + (ranges / WALL_RANGE) ** 3, FAR_ROAD)
+    share = peaks.share / (peaks.share.max(axis=1, keepdims=True) + 1e-9)
+    road = STRETCH * peaks.weight[fitted.rows] * share[fitted.rows, fitted.ranks]
     return expit(WALL_ODDS - (fitted.direct * worth) @ road / PROOF)
 
 

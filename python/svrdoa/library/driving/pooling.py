@@ -45,7 +45,7 @@ SPECTRUM_INTERVAL = 1.0  # seconds
 ELEVATION_STD = 15.0
 #: The error bar that echoes add, in degrees, by the share of the power that the bearing explains.
 #: Where that is small, the direct path is often hidden. Fitted in simulated towns.
-SHARES, ECHO_STD = (0.55, 0.7, 0.8, 0.9, 1.0), (70.0, 50.0, 15.0, 2.0, 1.0)
+SHARES, ECHO_STD = (0.55, 0.7, 0.8, 0.9, 1.0), (80.0, 65.0, 15.0, 4.0, 1.0)
 
 
 class DrivingBearing(NamedTuple):
