@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from drives import HOME, offset
+from drives import HOME, offset, towards
 from gnuradio import svrdoa
 from gnuradio.svrdoa import maps
 from gnuradio.svrdoa.library.driving.spectra import POINTS, RoadSpectrum
@@ -86,7 +86,9 @@ def test_a_fixed_stations_bearing_shortens_a_wedge():
         station=["car"] * len(drive) + ["roof"],
         spectrum=[*drive.spectrum, ""],
     )
-    assert miss(fix_from_spectra(both), 3000, 300) < miss(fix_from_spectra(drive), 3000, 300) / 2
+    draws = (fix_from_spectra(each).draws for each in (drive, both))
+    alone, crossed = (np.mean(towards(*each, offset(HOME, 3000, 300))[1] < 400) for each in draws)
+    assert crossed > 1.5 * alone
 
 
 def test_bearings_are_used_where_most_of_the_road_has_no_whole_spectrum():

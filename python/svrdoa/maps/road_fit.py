@@ -17,7 +17,7 @@ from .road_peaks import RoadPeaks
 from .road_votes import BLOCK, CASES, HIDDEN, RoadVotes, lobes, scatter_of
 from .sampler import REACH
 
-HARMONICS = 6
+HARMONICS = 7
 #: Of the model's RMS error, in each Fourier term, and in the constant, which is the mount's angle.
 TERM, MOUNT = 0.4, 1.0
 MOST_ARRAYS = 3  # that get a series of their own

@@ -21,7 +21,8 @@ DRAWS, LONG_DRIVE, COPIED_DRAWS = 256, 300, 1024
 #: transmitter from there. So a place is taken for a wall at these log odds, less one for every
 #: PROOF metres of road that point at it. Road counts for more with range: (range / WALL_RANGE)^3
 #: is added to NEAR_ROAD, up to FAR_ROAD. All were chosen in simulated towns.
-WALL_ODDS, PROOF, WALL_RANGE, NEAR_ROAD, FAR_ROAD = 1.0, 200.0, 300.0, 0.7, 8.0
+WALL_ODDS, PROOF, WALL_RANGE, NEAR_ROAD, FAR_ROAD = 1.0, 160.0, 300.0, 0.7, 8.0
+LUCK = 0.2  # the share of any road that seems to point at any place
 MOST_WALLS = 2
 #: For echoes that stay too near the direct path to be separated. Chosen likewise.
 WIDENING = 1.1
@@ -34,11 +35,11 @@ HEAT_CELLS, HEAT_RANGE = 120, 1000.0  # along the map's longer side, and metres 
 
 def _wall_chance(peaks: RoadPeaks, fitted: Fitted) -> np.ndarray:
     """For each draw."""
-    ranges = np.abs((fitted.places @ [1, 1j])[:, None] - (peaks.points @ [1, 1j])[fitted.rows])
-    worth = np.minimum(NEAR_ROAD + (ranges / WALL_RANGE) ** 3, FAR_ROAD)
+    ranges = np.abs((fitted.places @ [1, 1j])[:, None] - peaks.points @ [1, 1j])
+    worth = STRETCH * peaks.weight * np.minimum(NEAR_ROAD + (ranges / WALL_RANGE) ** 3, FAR_ROAD)
     share = peaks.share / (peaks.share.max(axis=1, keepdims=True) + 1e-9)
-    road = STRETCH * peaks.weight[fitted.rows] * share[fitted.rows, fitted.ranks]
-    return expit(WALL_ODDS - (fitted.direct * worth) @ road / PROOF)
+    pointing = (fitted.direct * worth[:, fitted.rows]) @ share[fitted.rows, fitted.ranks]
+    return expit(WALL_ODDS - (pointing - LUCK * worth.sum(axis=1)) / PROOF)
 
 
 def draw_places(peaks: RoadPeaks) -> tuple[np.ndarray, Fitted, float]:

@@ -136,7 +136,7 @@ class Station(Flowgraph):
         """Whether the array may move, and seeks one narrow signal that may be on the ground."""
         source, settings = self.input, self.settings
         track = source.recording.track if source.recording else source.track
-        may_move = source.place is None and bool(self._gpsd or len(track or ()) > 1)
+        may_move = source.place is None and bool(self._gpsd or source.gpsd or len(track or ()) > 1)
         suits = settings.pool and settings.sources == 1 and not self._is_wide()
         return may_move and suits and bool(source.sample_rate) and sees_the_horizon(source.layout)
 
