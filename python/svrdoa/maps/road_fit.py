@@ -25,6 +25,9 @@ NOISE = 1.5  # degrees in a stretch of road, until the residuals show otherwise
 NOISE_WEIGHT = 4.0  # the stretches that this guess is worth
 GPS_ERROR = 3.0  # metres
 FREEDOM = 4.0  # of Student's t, for the residuals
+#: The scatter is widened for errors that the series misses: at the first two errors of the model in
+#: degrees, by the second two factors. These constants were all chosen in simulated towns.
+WIDENING = (1.5, 4.5), (1.05, 1.3)
 ROUNDS = 6
 RARE = 0.02  # a peak that no greater share of the draws takes is left out, to save time
 #: A draw is held this loosely to where it began, as a share of its range. It then stays put along
@@ -90,9 +93,11 @@ def fit_draws(
     prior_std = np.c_[leash, leash, np.ones((count, terms))]
     prior_std[:, 2 :: 2 * HARMONICS + 1] = np.hypot(1, turn / mount_scale)[:, None]
     state = np.c_[starts, np.zeros((count, terms))]
-    prior_mean = state + prior_std * rng.normal(size=state.shape) * (np.arange(terms + 2) >= 2)
+    widening = float(np.interp(np.median(peaks.error), *WIDENING))
+    prior_mean = state.copy()
+    prior_mean[:, 2:] = widening * prior_std[:, 2:] * rng.normal(size=(count, terms))
     state[:, 2 :: 2 * HARMONICS + 1] = turn[:, None] / mount_scale
-    jitter = rng.standard_normal(weight.shape, f4) / np.sqrt(peaks.weight[rows], dtype=f4)
+    jitter = widening * rng.standard_normal(weight.shape, f4) / np.sqrt(peaks.weight[rows], dtype=f4)
     noise = wider[:, None] * f4(np.median(scatter_of(peaks)))
 
     for _ in range(ROUNDS):

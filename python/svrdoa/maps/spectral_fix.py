@@ -21,11 +21,9 @@ DRAWS, LONG_DRIVE, COPIED_DRAWS = 256, 300, 1024
 #: transmitter from there. So a place is taken for a wall at these log odds, less one for every
 #: PROOF metres of road that point at it. Road counts for more with range: (range / WALL_RANGE)^3
 #: is added to NEAR_ROAD, up to FAR_ROAD. All were chosen in simulated towns.
-WALL_ODDS, PROOF, WALL_RANGE, NEAR_ROAD, FAR_ROAD = 1.0, 160.0, 300.0, 0.7, 8.0
+WALL_ODDS, PROOF, WALL_RANGE, NEAR_ROAD, FAR_ROAD = 1.5, 160.0, 300.0, 0.7, 8.0
 LUCK = 0.2  # the share of any road that seems to point at any place
 MOST_WALLS = 2
-#: For echoes that stay too near the direct path to be separated. Chosen likewise.
-WIDENING = 1.1
 MAY_BE_A_WALL = (
     "Only a short stretch of road points at this place, and a wall that reflects the signal would "
     "look the same. Drive on, to see it from other streets"
@@ -73,7 +71,7 @@ def fix_from_spectra(survey: Survey) -> Fix | None:
         np.resize(places, (COPIED_DRAWS, 2)),
         stretches,
         np.median(places, 0),
-        WIDENING,
+        1.0,
     )
     highest = fitted.direct @ (peaks.weight[fitted.rows] * (fitted.ranks == 0))
     times = survey.time_s[np.isfinite(survey.bearing_deg) & np.isfinite(survey.time_s)]
