@@ -60,7 +60,12 @@ def town_errors(seed: int) -> Iterator[tuple[str, Any]]:
             yield f"{kind}, {name}: median error, degrees", np.nanmedian(errors)
             yield f"{kind}, {name}: share over 15 degrees", np.mean(errors > 15)
 
-        windows = replace(survey, bearing_deg=alone["bearing_deg"], bearing_std_deg=alone["azimuth_std_deg"], spectrum="")
+        windows = replace(
+            survey,
+            bearing_deg=alone["bearing_deg"],
+            bearing_std_deg=alone["azimuth_std_deg"],
+            spectrum="",
+        )
         crossed = maps.locate(windows, 1)[0]
         yield f"{kind}, single windows crossed: miss, m", crossed.distance_to(*truth)
         voted = dict(zip(("lat", "lon"), grid_vote(windows), strict=True))
@@ -84,5 +89,7 @@ def towns() -> Iterator[Result]:
         for name, value in town_errors(seed):
             found[name].append(value)
     for name, values in found.items():
-        print(f"{name}: mean {np.mean(values):.3g}; median {np.median(values):.3g}; of {len(values)}")
+        print(
+            f"{name}: mean {np.mean(values):.3g}; median {np.median(values):.3g}; of {len(values)}"
+        )
     return iter(())

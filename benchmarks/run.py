@@ -72,9 +72,13 @@ def main() -> None:
     cases = {"covariance": shapes, "flowgraph": shapes, "peers": shapes}
     for group in chosen.only:
         home = next(
-            each for each in (by_command, mapping, hunting, on_numpy, in_flowgraph) if hasattr(each, group)
+            each
+            for each in (by_command, mapping, hunting, on_numpy, in_flowgraph)
+            if hasattr(each, group)
         )
-        for arguments in [()] if home in (by_command, mapping, hunting) else cases.get(group, sizes):
+        for arguments in (
+            [()] if home in (by_command, mapping, hunting) else cases.get(group, sizes)
+        ):
             for result in getattr(home, group)(*arguments):
                 print(result.row(), flush=True)
 

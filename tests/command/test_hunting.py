@@ -71,7 +71,10 @@ def test_a_spur_in_the_background_is_not_pooled(tmp_path):
     samples = np.fromfile(data, "<i2").astype(float).view(complex).reshape(-1, 5)
     tone = np.exp(0.9j * np.arange(len(samples)))[:, None]
     spur = 2 * samples.std() * tone * drive.response(200)
-    for name, values in (("quiet", rng.normal(0, 8, (*samples.shape, 2)) @ [1, 1j]), ("drive", samples)):
+    for name, values in (
+        ("quiet", rng.normal(0, 8, (*samples.shape, 2)) @ [1, 1j]),
+        ("drive", samples),
+    ):
         (values + spur).view(float).astype("<i2").tofile(tmp_path / f"{name}.sigmf-data")
     (tmp_path / "quiet.sigmf-meta").write_text(path.read_text())
 

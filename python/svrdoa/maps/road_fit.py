@@ -97,7 +97,9 @@ def fit_draws(
     prior_mean = state.copy()
     prior_mean[:, 2:] = widening * prior_std[:, 2:] * rng.normal(size=(count, terms))
     state[:, 2 :: 2 * HARMONICS + 1] = turn[:, None] / mount_scale
-    jitter = widening * rng.standard_normal(weight.shape, f4) / np.sqrt(peaks.weight[rows], dtype=f4)
+    jitter = (
+        widening * rng.standard_normal(weight.shape, f4) / np.sqrt(peaks.weight[rows], dtype=f4)
+    )
     noise = wider[:, None] * f4(np.median(scatter_of(peaks)))
 
     for _ in range(ROUNDS):

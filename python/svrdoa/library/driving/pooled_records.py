@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -78,7 +79,7 @@ class PooledRecords:
         records = records[: edges[-1]]
         clock = "time" if self._poses.clock == "time_s" else self._poses.clock
         poses = np.array(np.broadcast_arrays(*self._poses.at(records[clock]), records["time"])).T
-        for first, end in zip(edges, edges[1:], strict=False):
+        for first, end in itertools.pairwise(edges):
             *fields, time = poses[(first + end - 1) // 2].tolist()
             step, pose, spectrum = records[first:end], Pose(*fields), None
             if self._bearings.moves(time, pose):
