@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from .counting import Transmitter, find_transmitters
@@ -35,9 +37,17 @@ def locate(
         raise ValueError(
             f"a bearing's error must be above 0 and at most {MOST_ERROR} degrees, not {error_deg}"
         )
-    if (transmitters or 1) > 1 or not np.isfinite(survey.bearing_deg).any():
+    if not np.isfinite(survey.bearing_deg).any():
         return _from_strengths(survey, transmitters)
-    found = find_transmitters(survey, transmitters, check_swapped, error_deg)
+    try:
+        found = find_transmitters(survey, transmitters, check_swapped, error_deg)
+    except NoFixError as reason:
+        if (transmitters or 1) > 1 and np.isfinite(survey.rss_db).any():
+            return _from_strengths(survey, transmitters)
+        # Spectra may hold a direct path that the bearings miss, and else give a wide region.
+        if (transmitters or 1) == 1 and not error_deg and (fix := fix_from_spectra(survey)):
+            return [replace(fix, caution=fix.caution or f"Without the spectra, {reason}")]
+        raise
     return [_best_fix(survey, each, error_deg) for each in found]
 
 
@@ -64,7 +74,7 @@ def _from_strengths(survey: Survey, count: int | None) -> list[Fix]:
     found = find_sources(points, rss, count)
     if not found.has_a_peak():
         raise NoFixError("the signal strengths have no peak: survey a wider area")
-    cloud = sample_posterior([PlacePrior(found.peaks, found.scale, REACH, 2), found])[0]
+    cloud = sample_posterior([PlacePrior(found.peaks, found.scale, REACH, 2), found]).parameters[0]
     fixes = [
         fix_from(survey.frame, own, len(rss), np.median(own, axis=0), found.widening)
         for own in np.hsplit(cloud, len(found.peaks))
