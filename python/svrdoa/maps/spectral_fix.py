@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from .fix import Fix
+from .fix import Fix, fix_from, spanning
+from .frame import LocalFrame
 from .grouping import grid_over
-from .rivals import fix_with_rivals
+from .rivals import LEAST_CHANCE, clumps
 from .road_fit import Fitted, fit_draws
 from .road_peaks import STRETCH, RoadPeaks, road_peaks
 from .road_votes import RoadVotes
@@ -25,6 +26,7 @@ DRAWS, LONG_DRIVE, COPIED_DRAWS = 256, 300, 1024
 WALL_ODDS, PROOF, WALL_RANGE, NEAR_ROAD, FAR_ROAD = 1.5, 160.0, 300.0, 0.7, 8.0
 LUCK = 0.2  # the share of any road that seems to point at any place
 MOST_WALLS = 2
+SHARP = 0.2  # of the spread of the other draws
 MAY_BE_A_WALL = (
     "Only a short stretch of road points at this place, and a wall that reflects the signal would "
     "look the same. Drive on, to see it from other streets"
@@ -41,13 +43,13 @@ def _wall_chance(peaks: RoadPeaks, fitted: Fitted) -> np.ndarray:
     return expit(WALL_ODDS - (pointing - LUCK * worth.sum(axis=1)) / PROOF)
 
 
-def draw_places(peaks: RoadPeaks) -> tuple[np.ndarray, Fitted, float]:
-    """(draws, 2) places from the posterior, the first fit, and the chance that it is at a wall.
+def draw_places(peaks: RoadPeaks) -> tuple[list[np.ndarray], Fitted]:
+    """Places (draws, 2) from the posterior for each round, and the first round's fit.
 
-    A draw that may be a wall is made again, without the peaks that such draws rest on.
+    A draw that may be a wall is made again in the next round, without the peaks that it rests on.
     """
     rng, kept, fits = np.random.default_rng(0), [], []
-    count = wanted = DRAWS // 2 if len(peaks) > LONG_DRIVE else DRAWS
+    count = DRAWS // 2 if len(peaks) > LONG_DRIVE else DRAWS
     while count:
         votes = RoadVotes(peaks)
         fits.append(fitted := fit_draws(peaks, votes, *votes.draw(rng, count), rng))
@@ -58,16 +60,39 @@ def draw_places(peaks: RoadPeaks) -> tuple[np.ndarray, Fitted, float]:
             share = peaks.share.copy()
             share[fitted.rows, fitted.ranks] *= (1 - fitted.direct[walls].mean(axis=0)) ** 2
             peaks = replace(peaks, share=share)
-    return np.concatenate(kept), fits[0], 1 - len(kept[0]) / wanted
+    return kept, fits[0]
+
+
+def _fix_of(frame: LocalFrame, rounds: list[np.ndarray], stretches: int) -> Fix:
+    """A sharp place that may be a wall is shown by itself, though it lies amid the other draws."""
+    first, cloud = rounds[0], np.concatenate(rounds)
+    groups = [cloud]
+    if LEAST_CHANCE < len(first) / len(cloud) < 1 - LEAST_CHANCE:
+        rest = cloud[len(first) :]
+        groups = [first, rest] if _size(first) < SHARP * _size(rest) else groups
+    parts = [
+        each[rows]
+        for each in groups
+        for rows in clumps(each, LEAST_CHANCE * len(cloud) / len(each))
+    ]
+    parts.sort(key=len, reverse=True)
+    copied = [np.resize(each, (COPIED_DRAWS, 2)) for each in parts]
+    fixes = [fix_from(frame, each, stretches, np.median(each, axis=0), 1.0) for each in copied]
+    return spanning(frame, fixes, [len(each) for each in parts])
+
+
+def _size(cloud: np.ndarray) -> float:
+    return float(np.median(np.linalg.norm(cloud - np.median(cloud, axis=0), axis=1)))
 
 
 def fix_from_spectra(survey: Survey) -> Fix | None:
     """None unless most of the survey's road has spectra."""
     if (peaks := road_peaks(survey)) is None:
         return None
-    places, fitted, wall = draw_places(peaks)
+    rounds, fitted = draw_places(peaks)
+    wall = 1 - len(rounds[0]) / len(fitted.places)
     stretches = max(round(peaks.weight.sum()), 1)
-    fix = fix_with_rivals(survey.frame, np.resize(places, (COPIED_DRAWS, 2)), stretches)
+    fix = _fix_of(survey.frame, rounds, stretches)
     highest = fitted.direct @ (peaks.weight[fitted.rows] * (fitted.ranks == 0))
     times = survey.time_s[np.isfinite(survey.bearing_deg) & np.isfinite(survey.time_s)]
     return replace(
@@ -76,7 +101,7 @@ def fix_from_spectra(survey: Survey) -> Fix | None:
         heading_error_deg=float(np.median(fitted.mount_deg)),
         error_deg=float(np.median(fitted.noise_deg)),
         time_s=float(times.max()) if len(times) else np.nan,
-        caution=MAY_BE_A_WALL * (wall > 0.05),
+        caution=MAY_BE_A_WALL * (wall > LEAST_CHANCE),
         spectra=int(np.count_nonzero(survey.spectrum != "")),
     )
 
