@@ -48,14 +48,18 @@ def locate(
         if (transmitters or 1) == 1 and not error_deg and (fix := fix_from_spectra(survey)):
             return [replace(fix, caution=fix.caution or f"Without the spectra, {reason}")]
         raise
-    return [_best_fix(survey, each, error_deg) for each in found]
+    if error_deg:  # which is that of the bearings
+        return [each.fix() for each in found]
+    # Among several, a row that points at none may hold the direct path of any.
+    unclaimed = np.all([each.rows for each in found], axis=0) & (len(found) > 1)
+    return [_best_fix(survey, each, each.rows & ~unclaimed) for each in found]
 
 
-def _best_fix(survey: Survey, found: Transmitter, error_deg: float | None) -> Fix:
-    """From whole spectra where a drive has them. A stated error is that of the bearings."""
-    if found.moves or error_deg:
+def _best_fix(survey: Survey, found: Transmitter, rows: np.ndarray) -> Fix:
+    """From whole spectra, where a drive has them and the transmitter stands."""
+    if found.moves or not rows.any():
         return found.fix()
-    return fix_from_spectra(survey if found.rows.all() else survey[found.rows]) or found.fix()
+    return fix_from_spectra(survey if rows.all() else survey[rows]) or found.fix()
 
 
 def _from_strengths(survey: Survey, count: int | None) -> list[Fix]:
