@@ -152,7 +152,7 @@ def test_a_warning_is_logged_once_and_a_version_1_log_keeps_its_columns(tmp_path
             sink.receive({"time_s": 2.0, "station": "roof", "warning": warning})
     old, new = ((tmp_path / name).read_text() for name in ("old.csv", "new.csv"))
     assert old == FIRST_LOG + "2.000000,,,,,,,,,,,,,roof\n" * 3
-    assert [row.split("roof,")[1].removesuffix(",,,") for row in new.splitlines()[1:]] == [
+    assert [row.split("roof,")[1].removesuffix(",,,,") for row in new.splitlines()[1:]] == [
         "",
         '"lower, the gain"',
         "",
@@ -165,7 +165,7 @@ def test_a_version_1_log_gains_columns_for_a_mirror_and_keeps_its_rows(tmp_path)
     path.chmod(0o600)
     for sink in [svrdoa.survey_sink(path) for _ in range(2)]:
         sink.receive({"lat": 1.0, "lon": 2.0, "bearing_deg": 70.0, "mirror_bearing_deg": 310.0})
-    assert path.read_text().splitlines()[1] == FIRST_LOG.splitlines()[1] + ",,,,"
+    assert path.read_text().splitlines()[1] == FIRST_LOG.splitlines()[1] + ",,,,,"
     assert path.stat().st_mode & 0o777 == 0o600
     logged = read_survey(path)
     np.testing.assert_array_equal(logged["bearing_deg"], [130, 70, 70])
