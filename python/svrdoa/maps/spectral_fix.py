@@ -109,7 +109,7 @@ def fix_from_spectra(survey: Survey) -> Fix | None:
 def heat_map(survey: Survey, fixes: list[Fix]) -> Layer | None:
     """How well each place on a grid agrees with the spectra. None where they were not used.
 
-    A value is the share of the best place's votes, in percent. It shows every crossing, walls too.
+    The values run from 0 for the fewest votes to 100 for the most. They show walls too.
     """
     if not any(fix.spectra for fix in fixes) or (peaks := road_peaks(survey)) is None:
         return None
@@ -117,7 +117,8 @@ def heat_map(survey: Survey, fixes: list[Fix]) -> Layer | None:
     corners = np.r_[peaks.points, survey.frame.to_metres(*np.transpose(shown))]
     margin = min(0.5, HEAT_RANGE / max(np.ptp(corners, axis=0).max(), 1) / 4)
     cells = grid_over(corners, HEAT_CELLS, max(margin, 0.1))
-    votes = RoadVotes(peaks).support(cells.reshape(-1, 2)).max(axis=1).reshape(cells.shape[:2])
+    votes = RoadVotes(peaks).support(cells.reshape(-1, 2))
+    votes = votes[:, np.argmax(votes.max(axis=0))].reshape(cells.shape[:2])  # the likeliest case
     values = 100 * (votes - votes.min()) / max(np.ptp(votes), 1e-9)
-    label = "agreement with the spectra (% of the best)"
+    label = "agreement with the spectra (100 is the best)"
     return Layer("agreement", label, *survey.frame.to_degrees(cells), values)
