@@ -21,7 +21,7 @@ MINUTES = (1, 3, 12)
 LOBE = 10.0  # degrees, of one bearing's vote
 CELL, REACH = 10.0, 1200.0  # metres, of the vote's grid
 
-hunts = runpy.run_path(str(Path(__file__).parents[1] / "tests/hunts.py"))
+helpers = runpy.run_path(str(Path(__file__).parents[1] / "tests/towns.py"))
 
 
 def grid_vote(survey: maps.Survey) -> tuple[float, float]:
@@ -50,11 +50,11 @@ def learned_model(seed: int) -> svrdoa.Model:
 
 def town_errors(seed: int) -> Iterator[tuple[str, Any]]:
     drive = svrdoa.SimulatedDrive.in_town(SECONDS, seed)
-    times, matrices = drive.covariances(hunts["INTERVAL"], hunts["SNAPSHOTS"])
-    truth, bearings = drive.transmitter_place(), hunts["true_bearings"](drive, times)
-    for kind, model in (("ideal", hunts["ideal_model"]()), ("learned", learned_model(seed))):
+    times, matrices = drive.covariances(helpers["INTERVAL"], helpers["SNAPSHOTS"])
+    truth, bearings = drive.transmitter_place(), helpers["true_bearings"](drive, times)
+    for kind, model in (("ideal", helpers["ideal_model"]()), ("learned", learned_model(seed))):
         poses = drive.gps_track().poses(model.mount)
-        rows, alone, survey = hunts["pooled"](times, matrices, poses, model)
+        rows, alone, survey = helpers["pooled"](times, matrices, poses, model)
         for name, each in (("single windows", alone), ("driving bearings", rows)):
             errors = np.abs(azimuth_error(each["bearing_deg"], bearings))
             yield f"{kind}, {name}: median error, degrees", np.nanmedian(errors)

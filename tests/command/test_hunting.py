@@ -15,7 +15,7 @@ from gnuradio.svrdoa.library.angles import azimuth_error
 from gnuradio.svrdoa.library.driving.pooled_records import PooledRecords
 from gnuradio.svrdoa.library.simulation.drive import Transmitter
 from gnuradio.svrdoa.library.simulation.town import Town
-from hunts import exact_drive, straight_road, true_bearings
+from towns import exact_drive, straight_road, true_bearings
 
 DRIVE = exact_drive(
     50, route=straight_road(50, 20), transmitters=[Transmitter((450, 400))], town=Town(1, -6)

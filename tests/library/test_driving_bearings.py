@@ -9,7 +9,7 @@ from gnuradio.svrdoa.library.driving.spectra import POINTS, RoadSpectrum
 from gnuradio.svrdoa.library.simulation.drive import Transmitter
 from gnuradio.svrdoa.library.simulation.routes import standing
 from gnuradio.svrdoa.library.simulation.town import Town
-from hunts import INTERVAL, exact_drive, hunt, ideal_model, pooled, straight_road, true_bearings
+from towns import INTERVAL, exact_drive, hunt, ideal_model, pooled, straight_road, true_bearings
 
 
 def errors(drive, columns, transmitter=0):

@@ -11,7 +11,7 @@ from gnuradio.svrdoa.library.driving.spectra import POINTS, RoadSpectrum
 from gnuradio.svrdoa.library.simulation.drive import Transmitter
 from gnuradio.svrdoa.maps.live import RecentBearings, fix_messages
 from gnuradio.svrdoa.maps.spectral_fix import fix_from_spectra, heat_map
-from hunts import exact_drive, hunt
+from towns import exact_drive, hunt
 
 
 @functools.cache
@@ -124,5 +124,8 @@ def test_a_live_fix_uses_the_spectra():
     for k in range(len(survey)):
         names = ("lat", "lon", "bearing_deg", "spectrum")
         recent.add({name: getattr(survey, name)[k] for name in names}, k)
-    (message,) = fix_messages(*recent.take_changed().popitem())
-    assert message["radius95_m"] == pytest.approx(fix_from_spectra(survey).radius95_m)
+    frequency, rows = recent.take_changed().popitem()
+    for count in (True, False):
+        (message,) = fix_messages(frequency, rows, count=count)
+        assert message["spectra"] == len(survey)
+        assert message["radius95_m"] == pytest.approx(fix_from_spectra(survey).radius95_m)

@@ -11,6 +11,7 @@ import numpy as np
 
 from .fix import Fix
 from .locating import locate
+from .spectral_fix import fix_from_spectra
 from .survey import Survey, has_fix
 
 Window = float | Literal["auto"] | None
@@ -118,18 +119,23 @@ def _thinned(rows: list[Row]) -> list[Row]:
 
 
 def fix_messages(
-    frequency: float, rows: list[Row], error_deg: float | None = None
+    frequency: float, rows: list[Row], error_deg: float | None = None, count: bool = True
 ) -> list[dict[str, Any]]:
     """One for each transmitter, in the order in which they were last heard.
 
     Without a fix, `valid` is False and `status` says why. Where several places fit, the radius
     spans them and the second is given too.
+
+    count: false takes spectra to be of one transmitter that stands, which saves most of the time.
     """
     columns = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
     message: dict[str, Any] = dict.fromkeys(UNKNOWN, math.nan) | {"time_s": rows[-1].time_s}
+    message["spectra"] = 0
     message |= {"frequency_hz": frequency or math.nan, "stations": len(set(columns["station"]))}
     try:
-        fixes = locate(Survey(**columns), check_swapped=False, error_deg=error_deg)
+        survey = Survey(**columns)
+        lone = None if count else fix_from_spectra(survey)
+        fixes = [lone] if lone else locate(survey, check_swapped=False, error_deg=error_deg)
     except ValueError as reason:
         none = {"valid": False, "status": str(reason), "transmitter": 0, "transmitters": 0}
         return [message | none]
@@ -142,7 +148,7 @@ def fix_messages(
 
 def _fields_of(fix: Fix) -> dict[str, Any]:
     fields: dict[str, Any] = {"lat": fix.lat, "lon": fix.lon, "radius95_m": fix.radius95_m}
-    fields |= {"error_deg": fix.error_deg, "status": "fixed"}
+    fields |= {"error_deg": fix.error_deg, "spectra": fix.spectra, "status": "fixed"}
     if math.isfinite(fix.time_s):
         fields["time_s"] = fix.time_s
     if fix.velocity_mps:
