@@ -28,6 +28,9 @@ FREEDOM = 4.0  # of Student's t, for the residuals
 #: The scatter is widened for errors that the series misses: at the first two errors of the model in
 #: degrees, by the second two factors. These constants were all chosen in simulated towns.
 WIDENING = (1.5, 4.5), (1.05, 1.3)
+#: Metres within which errors may be alike. The fit absorbs most of such an error, so the excess
+#: that its residuals show is multiplied.
+DISTRICT, ABSORBED = 400.0, 4.0
 ROUNDS = 6
 RARE = 0.02  # a peak that no greater share of the draws takes is left out, to save time
 #: A draw is held this loosely to where it began, as a share of its range. It then stays put along
@@ -68,6 +71,15 @@ def _direct_peaks(
     return (odds == odds.max(axis=2, keepdims=True)) & (odds * (1 - luck) > luck)
 
 
+def _alike(scores: np.ndarray, weight: np.ndarray, districts: np.ndarray) -> float:
+    """How many stretches share one error, as a hill or a drifting compass would make them do.
+
+    It is the variance of the residuals' sums over districts, over that of independent ones.
+    """
+    shared = np.sum(np.bincount(districts, scores) ** 2)
+    return 1 + ABSORBED * max(float(shared / (np.sum(scores**2 / weight) + 1e-9)) - 1, 0)
+
+
 def fit_draws(
     peaks: RoadPeaks,
     votes: RoadVotes,
@@ -79,6 +91,7 @@ def fit_draws(
     count, f4 = len(starts), np.float32
     turn, wider = votes.turns[cases], CASES[cases, 1].astype(f4)
     blocks = group_by_cell(peaks.points, BLOCK, len(peaks))[0]
+    districts = group_by_cell(peaks.points, DISTRICT, len(peaks))[0]
     luck = rng.random((count, blocks.max() + 1), f4)[:, blocks, None]
     expected = peaks.bearings_to(starts) + turn[:, None].astype(f4)
     direct = _direct_peaks(peaks, peaks.bearing.astype(f4) - expected[..., None], wider, luck)
@@ -102,7 +115,7 @@ def fit_draws(
     )
     noise = wider[:, None] * f4(np.median(scatter_of(peaks)))
 
-    for _ in range(ROUNDS):
+    for done in range(ROUNDS):
         east, north = (state[:, axis, None].astype(f4) - points[:, axis] for axis in (0, 1))
         closeness = 1 / (east**2 + north**2 + GPS_ERROR**2)
         miss = bearing - np.degrees(np.arctan2(east, north))
@@ -113,8 +126,12 @@ def fit_draws(
         miss -= state[:, 2:].astype(f4) @ series.T
         variance = noise**2 * blur + f4(np.degrees(GPS_ERROR) ** 2) * closeness
         trust = (FREEDOM + 1) / (FREEDOM + miss**2 / variance)
+        standard = miss / np.sqrt(variance)
+        spread = np.sum(weight * trust * standard**2, axis=1) * noise[:, 0] ** 2
+        scores = np.mean(weight * trust * standard, axis=0)
+        alike = _alike(scores, peaks.weight[rows], districts[rows]) if done >= 2 else 1
         information = weight * trust / variance
-        pull = information * miss + weight * jitter * np.sqrt(trust / variance)
+        pull = information * miss + weight * jitter * np.sqrt(alike * trust / variance)
         slopes = np.stack([north, -east], 1) * (closeness * f4(180 / np.pi))[:, None]
         weighted = slopes * information[:, None]
 
@@ -133,7 +150,6 @@ def fit_draws(
         step[:, :2] /= np.maximum(1 - outward, 0.5)[:, None]
         state += step
 
-        spread = np.sum(information * miss**2, axis=1) * noise[:, 0] ** 2
         guess = NOISE_WEIGHT * (NOISE * wider) ** 2
         noise = np.sqrt((spread + guess) / (weight.sum(axis=1) + NOISE_WEIGHT))[:, None]
     lost = ~(np.linalg.norm(state[:, :2] - votes.middle, axis=1) < REACH)
