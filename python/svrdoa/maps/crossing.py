@@ -21,9 +21,9 @@ from .survey import Survey
 from .walls import if_a_wall
 
 #: For reflections too slight to be found, and for the noise that went with those that were.
-WIDENING = 1.15
+WIDENING = 1.25
 #: More where errors are shared, since the fit absorbs those that last longest, and hides them.
-SHARED_WIDENING = 0.45
+SHARED_WIDENING = 0.4
 #: Places within this share of their range are reported as one, with a radius that spans them.
 #: They arise where a line points at the transmitter, so that its two answers nearly agree.
 ONE_PLACE = 0.12
@@ -38,8 +38,10 @@ MOST_STRENGTHS = 80  # places
 #: In a town, shadows make peaks of their own.
 LEAST_RISE, SHADOWS = 20.0, 0.4
 PATH_LOSS_WIDENING = 1.5  # since no ground follows the law exactly
+LEAST_EVIDENCE = 0.5  # in log likelihood, of a place that is more than the prior
 MIRRORS = "Each bearing has a mirror. To tell the places apart, turn the array and measure again."
 WALL = "The bearings meet near one stretch of road, as they would at a wall. Drive on to be sure."
+RIVALS = "Measure from other places to tell them apart."
 NO_RANGE = "The bearings hardly give a range. Move across them to narrow the region."
 
 
@@ -51,11 +53,13 @@ def cross_bearings(first: Posterior, survey: Survey, rows: np.ndarray, frame: Lo
     places, caution = _rival_places(first)
     places = sorted(places, key=lambda each: -each[0])[:MOST_PLACES]
     places = [each for each in places if each[0] >= LEAST_CHANCE * places[0][0]]
+    # "Anywhere else" may be likelier than a place that could be a wall, but it is nowhere to go.
+    places.sort(key=lambda each: each[1].evidence < LEAST_EVIDENCE and not _is_ranged(each[1]))
     fixes = [_fix_of(found, *_sharpened(found), frame) for _, found in places]
     fix = spanning(frame, fixes, [chance for chance, _ in places])
     distance = np.median(places[0][1].ranges)
     if fix.candidates and fix.radius95_m >= ONE_PLACE * distance:
-        return replace(fix, caution=caution)
+        return replace(fix, caution=caution or RIVALS)
     return replace(fix, candidates=(), caution=NO_RANGE if fix.radius95_m > distance else "")
 
 
@@ -121,8 +125,10 @@ def _sharpened(found: Posterior) -> tuple[Posterior, float]:
     each place, but not for long.
     """
     sightings, direct = found.sightings, found.direct
-    if direct.sum() < 4 * STRETCH or not sightings.drives or not _is_ranged(found):
+    if not (sightings.drives and _is_ranged(found)):
         return found, 1.0
+    if direct.sum() < 4 * STRETCH:
+        return found, WIDENING
     order = np.argsort(sightings.station, kind="stable")
     sightings, direct = sightings[order], direct[order]
     errors = np.median(found.bearings.errors(*found.witnesses), axis=0)[order]
@@ -132,7 +138,7 @@ def _sharpened(found: Posterior) -> tuple[Posterior, float]:
     usual = max(1.5 * np.median(np.abs(lean[direct])), LEAST_ERROR / 3)
     kept = ~maximum_filter1d(np.abs(lean) > 3 * usual, 3)
     if (kept & direct).sum() < 2 * STRETCH:
-        return found, 1.0
+        return found, WIDENING
     weight = sightings.weighted(SAME_PLACE).weight * kept
     shared = _correlation(errors[kept & direct], weight[kept & direct])
     # With any less weight, nothing would tell the bearings from reflections.

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial import cKDTree
 
-from .fix import Fix, fix_from, spanning
-from .frame import LocalFrame
 from .grouping import some_of
 from .posterior import Posterior
 from .sightings import DRIVE
@@ -17,6 +16,7 @@ MOST_PLACES = 4  # as many as two stations' four rays can make
 #: A place with less chance is not shown. A 95% region omits as much.
 LEAST_CHANCE = 0.05
 SAMPLE, NEIGHBOURS = 500, 12  # draws, from which the density is estimated
+TAIL = 2.5  # of its own radii, within which a small, wide clump is the tail of a larger one
 VALLEY = 2.5  # in log density, below the lower of two peaks
 AS_MANY = 0.15  # of the sightings, which a mirror image may lack
 #: A sighting's lead in log likelihood counts as luck up to this. More means that one place misses.
@@ -68,29 +68,19 @@ def clumps(cloud: np.ndarray, least: float = LEAST_CHANCE) -> list[np.ndarray]:
 
 
 def _joined(cloud: np.ndarray, found: list[np.ndarray]) -> list[np.ndarray]:
-    """Clumps that reach each other are one place, which chance has cut in two."""
+    """Clumps that reach each other are one place, cut in two by chance. So is a thin tail."""
     centres = [np.median(cloud[each], axis=0) for each in found]
-    radii = [
-        np.quantile(np.linalg.norm(cloud[each] - centre, axis=1), 0.8)
-        for each, centre in zip(found, centres, strict=True)
-    ]
-    for b in range(len(found)):
-        for a in range(b):
-            if (
-                np.linalg.norm(centres[a] - centres[b])
-                < 2 * (radii[a] * radii[b]) ** 0.5 + max(radii[a], radii[b]) / 2
-            ):
-                rest = [each for k, each in enumerate(found) if k not in (a, b)]
-                both = np.concatenate([found[a], found[b]])
-                return _joined(cloud, sorted([both, *rest], key=len, reverse=True))
+    spreads = [np.linalg.norm(cloud[k] - at, axis=1) for k, at in zip(found, centres, strict=True)]
+    for a, b in itertools.combinations(range(len(found)), 2):
+        radii = [np.quantile(spreads[k], 0.8) for k in (a, b)]
+        reach = 2 * np.sqrt(np.prod(radii)) + max(radii) / 2
+        if radii[1] > radii[0] and len(found[b]) < len(found[a]) / 4:
+            reach = max(reach, TAIL * np.quantile(spreads[b], 0.95))
+        if np.linalg.norm(centres[a] - centres[b]) < reach:
+            rest = [each for k, each in enumerate(found) if k not in (a, b)]
+            both = np.concatenate([found[a], found[b]])
+            return _joined(cloud, sorted([both, *rest], key=len, reverse=True))
     return found
-
-
-def fix_with_rivals(frame: LocalFrame, cloud: np.ndarray, places: int) -> Fix:
-    """From equally likely draws (n, 2) in metres, with a candidate for each separate place."""
-    parts = [cloud[each] for each in clumps(cloud)]
-    fixes = [fix_from(frame, part, places, np.median(part, axis=0), 1.0) for part in parts]
-    return spanning(frame, fixes, [len(part) for part in parts])
 
 
 class _Outside:
