@@ -47,7 +47,7 @@ def folder(tmp_path_factory):
         ("estimate scene --array uca:1000000000:0.2", "2 to 64"),
         ("scan scene --bins 1000", "power of two"),
         ("locate huge.csv", "limit"),
-        ("locate scene.sigmf-data", "UTF-8"),
+        ("locate scene.sigmf-data", "--track"),
         ("locate tcp://nowhere", "HOST:PORT"),
         ("simulate new --duration 1e9", "free"),
         ("demo --no-window --snapshots 1000000000", "snapshots"),

@@ -1,12 +1,15 @@
+import contextlib
 import csv
 import io
 import json
+import time
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from drives import towards
+from fake_gpsd import fake_gpsd, tpv
 from gnuradio import svrdoa
 from gnuradio.svrdoa.blocks.survey_sink import COLUMNS
 from gnuradio.svrdoa.formats.simulated_drive import START, write_drive
@@ -62,6 +65,25 @@ def test_serve_continues_a_version_1_log_with_spectra(command, recording, tmp_pa
     assert (log["bearing_deg"][0], log["station"][0], log["spectrum"][0]) == (40, "car", "")
     assert np.count_nonzero(log["spectrum"] != "") == 3
     assert median_error(log["time_s"][1:], log["bearing_deg"][1:]) < 5
+
+
+def test_a_radio_gets_live_fixes_and_a_log_with_spectra(table, tmp_path):
+    simulator = svrdoa.Simulator(DRIVE.array, 433.92e6, azimuth=60, sample_rate=5e4)
+    radio = svrdoa.SimulatedServer("heimdall://127.0.0.1:0", simulator, 433.92e6, 5e4, count=4096)
+    start = time.time()
+
+    def eastwards(now):
+        return [tpv(now, *map(float, DRIVE.lat_lon([30 * (now - start), 0])), track=90, speed=30)]
+
+    with contextlib.closing(radio), fake_gpsd(eastwards) as gpsd:
+        live = "--array", "kraken:0.2", "--gpsd", gpsd, "--duration", 5.5, "--log", "log.csv"
+        fix = table("locate", radio.address, *live)[-1]
+    log = read_survey(tmp_path / "log.csv")
+    assert np.count_nonzero(log["spectrum"] != "") >= 2
+    # Parallel bearings give a direction, and no range.
+    towards_fix = towards(log["lat"][-1], log["lon"][-1], (fix["lat"], fix["lon"]))[0]
+    assert abs(azimuth_error(towards_fix, 30)) < 15
+    assert fix["radius95_m"] > 1000
 
 
 def test_a_spur_in_the_background_is_not_pooled(tmp_path):
