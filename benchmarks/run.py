@@ -26,7 +26,7 @@ GROUPS = (
     "mapping",
     "advice",
 )
-SLOW_GROUPS = ("live", "display", "memory", "map_errors", "advice_gains")
+SLOW_GROUPS = ("live", "display", "memory", "map_errors", "advice_gains", "towns")
 
 
 def main() -> None:
@@ -53,6 +53,7 @@ def main() -> None:
 
     import advising
     import by_command
+    import hunting
     import in_flowgraph
     import mapping
     import on_numpy
@@ -72,7 +73,7 @@ def main() -> None:
     shapes = list(itertools.product(chosen.elements, chosen.snapshots))
     cases = {"covariance": shapes, "flowgraph": shapes, "peers": shapes}
     for group in chosen.only:
-        plain = (advising, by_command, mapping)
+        plain = (advising, by_command, hunting, mapping)
         home = next(each for each in (*plain, on_numpy, in_flowgraph) if hasattr(each, group))
         for arguments in [()] if home in plain else cases.get(group, sizes):
             for result in getattr(home, group)(*arguments):

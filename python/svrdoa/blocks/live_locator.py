@@ -12,6 +12,9 @@ from ..protocols.clock import Clock
 from .messages import message_block
 
 MOST_STATIONS = 256
+#: Seconds between two counts, while a drive's spectra show one transmitter that stands.
+RECOUNT = 10.0
+CREDIT = 2.0  # seconds by which the fixes may be ahead of their share of the processor
 
 
 class live_locator(message_block):
@@ -23,8 +26,8 @@ class live_locator(message_block):
     error_deg: the standard deviation of a bearing, in place of what is stated or measured.
 
     Each transmitter gets a message, with lat, lon, radius95_m, time_s, frequency_hz, stations,
-    transmitter, transmitters, error_deg, valid and status. One that moves has east_mps and
-    north_mps. A second place that fits is mirror_lat and mirror_lon, and the radius spans both.
+    transmitter, transmitters, error_deg, spectra, valid and status. One that moves has east_mps
+    and north_mps. A second place that fits is mirror_lat and mirror_lon, and the radius spans both.
     """
 
     def __init__(
@@ -66,14 +69,23 @@ class live_locator(message_block):
         return True
 
     def _run(self) -> None:
-        pause = self._interval
+        pause, owed = self._interval, 0.0
+        lone_until: dict[float, float] = {}  # by frequency
         while not self._stopping.wait(pause):
             started, used = time.monotonic(), time.thread_time()
+            lone_until = {each: end for each, end in lone_until.items() if end > started}
             with self._lock:
                 changed = self._bearings.take_changed()
             for frequency, rows in changed.items():
                 if not self._stopping.is_set():
-                    for message in fix_messages(frequency, rows, self._error_deg):
+                    count = frequency not in lone_until
+                    messages = fix_messages(frequency, rows, self._error_deg, count)
+                    if count and len(messages) == 1 and messages[0]["spectra"]:
+                        lone_until[frequency] = started + RECOUNT
+                    for message in messages:
                         self.publish(message)
-            period = max(self._interval, 4 * (time.thread_time() - used))  # a quarter of a core
+            # A quarter of a core. One slow fix is paid for by the quick ones after it.
+            owed += 4 * (time.thread_time() - used)
+            period = max(self._interval, owed - CREDIT)
+            owed = max(owed - period, 0)
             pause = max(period - (time.monotonic() - started), 0)

@@ -34,6 +34,7 @@ class Fix:
     velocity95_mps: the true velocity is within this of it, with a chance of 95%.
     time_s: when the transmitter was last heard, if the survey has times.
     caution: why the fix is in doubt and what would settle it, in sentences, or else empty.
+    spectra: how many driving spectra it rests on, or 0 if it is from bearings or strengths.
     """
 
     lat: float
@@ -51,6 +52,7 @@ class Fix:
     velocity95_mps: float = np.nan
     time_s: float = np.nan
     caution: str = ""
+    spectra: int = 0
 
     def distance_to(self, lat: float, lon: float) -> float:
         """In metres."""

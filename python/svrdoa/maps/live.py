@@ -11,6 +11,7 @@ import numpy as np
 
 from .fix import Fix
 from .locating import locate
+from .spectral_fix import fix_from_spectra
 from .survey import Survey, has_fix
 
 Window = float | Literal["auto"] | None
@@ -20,6 +21,7 @@ MOST_CHANNELS = 16
 MOST_ROWS, NEWEST_ROWS, OLDER_ROWS = 5000, 1000, 3000
 PLACES_PER_DEGREE = 5000  # about 20 m apart
 SAME_CHANNEL = 3000.0  # hertz
+LONGEST_TEXT = 1000
 #: A station has moved once it has been this many places from where it began.
 MOVED = 3
 #: Seconds. Fixed stations' bearings are kept for the first, until one is silent for the second.
@@ -41,6 +43,7 @@ class Row(NamedTuple):
     mirror_bearing_deg: float
     bearing_std_deg: float
     station: str
+    spectrum: str = ""
 
     def place(self) -> tuple[int, int]:
         return round(self.lat * PLACES_PER_DEGREE), round(self.lon * PLACES_PER_DEGREE)
@@ -72,7 +75,8 @@ class RecentBearings:
         frequency = frequency if math.isfinite(frequency) else 0.0
         channel = next((f for f in self._channels if abs(f - frequency) <= SAME_CHANNEL), frequency)
         rows = self._channels.pop(channel, [])  # and put back last, so that the stalest is first
-        rows.append(Row(time, lat, lon, bearing, mirror, std, str(message.get("station", ""))))
+        texts = (str(message.get(name, ""))[:LONGEST_TEXT] for name in ("station", "spectrum"))
+        rows.append(Row(time, lat, lon, bearing, mirror, std, *texts))
         if len(rows) > MOST_ROWS:
             rows = _thinned(rows[:-NEWEST_ROWS]) + rows[-NEWEST_ROWS:]
         self._channels[channel] = rows
@@ -105,28 +109,33 @@ def _any_has_moved(rows: list[Row]) -> bool:
 
 def _thinned(rows: list[Row]) -> list[Row]:
     """Rows go from the places that have most, so that a long stop cannot push out the drive."""
-    counts: Counter[tuple[str, tuple[int, int]]] = Counter()
+    counts: Counter[tuple[str, tuple[int, int], bool]] = Counter()
     order, ranks = np.random.default_rng(0).permutation(len(rows)), []
     for row in (rows[k] for k in order):
-        key = row.station, row.place()
+        key = row.station, row.place(), bool(row.spectrum)  # a place keeps its spectrum too
         counts[key] += 1
         ranks.append(counts[key])
     return [rows[k] for k in np.sort(order[np.argsort(ranks, kind="stable")[:OLDER_ROWS]])]
 
 
 def fix_messages(
-    frequency: float, rows: list[Row], error_deg: float | None = None
+    frequency: float, rows: list[Row], error_deg: float | None = None, count: bool = True
 ) -> list[dict[str, Any]]:
     """One for each transmitter, in the order in which they were last heard.
 
     Without a fix, `valid` is False and `status` says why. Where several places fit, the radius
     spans them and the second is given too.
+
+    count: false takes spectra to be of one transmitter that stands, which saves most of the time.
     """
     columns = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
     message: dict[str, Any] = dict.fromkeys(UNKNOWN, math.nan) | {"time_s": rows[-1].time_s}
+    message["spectra"] = 0
     message |= {"frequency_hz": frequency or math.nan, "stations": len(set(columns["station"]))}
     try:
-        fixes = locate(Survey(**columns), check_swapped=False, error_deg=error_deg)
+        survey = Survey(**columns)
+        lone = None if count else fix_from_spectra(survey)
+        fixes = [lone] if lone else locate(survey, check_swapped=False, error_deg=error_deg)
     except ValueError as reason:
         none = {"valid": False, "status": str(reason), "transmitter": 0, "transmitters": 0}
         return [message | none]
@@ -139,7 +148,7 @@ def fix_messages(
 
 def _fields_of(fix: Fix) -> dict[str, Any]:
     fields: dict[str, Any] = {"lat": fix.lat, "lon": fix.lon, "radius95_m": fix.radius95_m}
-    fields |= {"error_deg": fix.error_deg, "status": "fixed"}
+    fields |= {"error_deg": fix.error_deg, "spectra": fix.spectra, "status": "fixed"}
     if math.isfinite(fix.time_s):
         fields["time_s"] = fix.time_s
     if fix.velocity_mps:

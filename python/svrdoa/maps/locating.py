@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
-from .counting import find_transmitters
+from .counting import Transmitter, find_transmitters
 from .fix import Fix, NoFixError, fix_from
 from .grouping import SAME_PLACE
 from .sampler import REACH, PlacePrior, sample_posterior
+from .spectral_fix import fix_from_spectra
 from .strengths import LEAST_PLACES, MOST_SOURCES, by_place, find_sources
 from .survey import Survey
 
@@ -38,11 +41,25 @@ def locate(
         return _from_strengths(survey, transmitters)
     try:
         found = find_transmitters(survey, transmitters, check_swapped, error_deg)
-    except NoFixError:
+    except NoFixError as reason:
         if (transmitters or 1) > 1 and np.isfinite(survey.rss_db).any():
             return _from_strengths(survey, transmitters)
+        # Spectra may hold a direct path that the bearings miss, and else give a wide region.
+        if (transmitters or 1) == 1 and not error_deg and (fix := fix_from_spectra(survey)):
+            return [replace(fix, caution=fix.caution or f"Without the spectra, {reason}")]
         raise
-    return [each.fix() for each in found]
+    if error_deg:  # which is that of the bearings
+        return [each.fix() for each in found]
+    # Among several, a row that points at none may hold the direct path of any.
+    unclaimed = np.all([each.rows for each in found], axis=0) & (len(found) > 1)
+    return [_best_fix(survey, each, each.rows & ~unclaimed) for each in found]
+
+
+def _best_fix(survey: Survey, found: Transmitter, rows: np.ndarray) -> Fix:
+    """From whole spectra, where a drive has them and the transmitter stands."""
+    if found.moves or not rows.any():
+        return found.fix()
+    return fix_from_spectra(survey if rows.all() else survey[rows]) or found.fix()
 
 
 def _from_strengths(survey: Survey, count: int | None) -> list[Fix]:
