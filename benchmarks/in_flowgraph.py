@@ -92,7 +92,7 @@ def scanner(elements: int, bins: int = 1024) -> Iterator[Result]:
 def beam(elements: int) -> Iterator[Result]:
     """Two sources at 2.4 MS/s, beside fixed weights in stock blocks."""
     array, count = ring(elements), 10**8 // elements // (1 + elements // 12)
-    samples = svrdoa.Simulator(array, FREQUENCY, [40, 200], snr_db=[20, 30]).generate(32768)
+    samples = svrdoa.Simulator(array, FREQUENCY, azimuth=[40, 200], snr_db=[20, 30]).generate(32768)
     weights = svrdoa.Beamformer(array, FREQUENCY).delay_and_sum(40).conj()
 
     def ours(method: str, graph: Any, heads: list[Any]) -> None:
