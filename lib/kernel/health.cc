@@ -43,12 +43,17 @@ void health_watch::weigh(const estimate& found, double samples)
     }
     // A weak signal cannot show that a channel hears.
     const bool telling = found.snr_db > 0 && found.fit > 0.8f;
-    d_suspects |= found.deaf;
+    // Echoes can cancel on one element too, and then the others do not fit one wave.
+    const uint64_t deaf = found.fit > 0.97f && !found.misfit ? found.deaf : 0;
+    d_suspects |= deaf;
     for (int n = 0; n < max_elements && d_suspects >> n; ++n) {
         const uint64_t bit = uint64_t{1} << n;
         float& score = d_deafness[n];
-        score = std::clamp(
-            score + (found.deaf & bit ? weight : -telling * weight), 0.0, 2 * enough);
+        score = std::clamp(score + (deaf & bit         ? weight
+                                    : found.deaf & bit ? 0
+                                                       : -telling * weight),
+                           0.0,
+                           2 * enough);
         if (score >= enough)
             d_deaf |= bit;
         if (score == 0) {

@@ -97,3 +97,9 @@ def test_a_flowgraph_logs_a_fault_once_and_says_what_three_elements_cannot_show(
     logged = "".join(capfd.readouterr())
     assert logged.count("channel 3 hears nothing") == logged.count("so few elements cannot") == 1
     assert all("channel 3" in each["warning"] for each in messages())
+
+
+def test_an_echo_that_cancels_on_one_element_is_no_deaf_channel():
+    direct, echo = (wave(np.random.default_rng(3), each, 1e5, 30) for each in (60, 170))
+    samples = direct - direct[1, 0] / echo[1, 0] * echo + noise(np.random.default_rng(4))
+    assert "hears nothing" not in warning_for(samples)

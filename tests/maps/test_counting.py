@@ -88,6 +88,15 @@ def test_a_walker_is_followed_in_town():
     assert fix.velocity_mps == pytest.approx((2, 0), abs=0.5)
 
 
+def test_a_transmitter_that_drives_round_town_is_noticed_or_allowed_for():
+    def round_the_ring_road(times):
+        return 500 * (np.exp(1j * (times - 480) / 80) - 1)
+
+    fixes = [located(town(seed, 480, round_the_ring_road))[0] for seed in range(8)]
+    assert all(fix.velocity_mps or "may be moving" in fix.caution for fix in fixes)
+    assert sum(miss(fix) < fix.radius95_m for fix in fixes) >= 6
+
+
 def test_stations_follow_a_car_round_a_corner():
     def car(times):
         return np.where(times < 200, 8 * (times - 200) - 400j, 8j * (times - 250))

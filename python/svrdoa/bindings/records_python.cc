@@ -71,6 +71,7 @@ void bind_records(py::module& parent)
     m.def("record_fields", [] { return record_fields(); });
     m.def("describe_faults", &describe_faults);
     m.attr("clipped") = uint32_t{clipped};
+    m.attr("never_fits") = uint32_t{never_fits};
     m.attr("other_signals") = uint32_t{other_signals};
     m.def("record_columns", &columns_of);
 

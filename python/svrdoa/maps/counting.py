@@ -33,11 +33,13 @@ class Transmitter:
     """rows: a mask of the survey's rows, without those that belong to another transmitter.
 
     fix: works out its place from their bearings.
+    if_moving: where it would be, if motion is likelier than standing but not certain.
     """
 
     rows: np.ndarray
     moves: bool
     fix: Callable[[], Fix]
+    if_moving: Fix | None = None
 
 
 def find_transmitters(
@@ -58,7 +60,8 @@ def find_transmitters(
         places = search_drive(sightings, count)
     else:
         places = search_stations(measured, error_deg, count)
-    if check_swapped:
+    # Only our own logs hold spectra, and their columns are right.
+    if check_swapped and not any(survey.spectrum):
         refuse_if_swapped(measured, places[0], error_deg)
     if len(places) < (count or 1):
         raise NoFixError(f"the bearings are too few for {count} transmitters")
@@ -87,11 +90,15 @@ def find_transmitters(
     for chain in [[k] for k in range(count)] if count else _chains(sightings, errors):
         kept, (own, last) = np.isin(owners, [-1, *chain]), rows_of(chain)
         links = [places[k] for k in chain]
-        if moving := follow(sightings[kept], sure_owners[kept], links, measured.frame):
-            found.append(Transmitter(own, True, partial(replace, moving, time_s=last)))
+        motion = follow(sightings[kept], sure_owners[kept], links, measured.frame)
+        if motion and motion.is_sure:
+            found.append(Transmitter(own, True, partial(replace, motion.fix, time_s=last)))
         else:
-            found += [Transmitter(rows_of([k])[0], False, partial(standing, k)) for k in chain]
-    if len(found) == 1 and not found[0].moves:
+            doubt = motion.fix if motion else None
+            found += [
+                Transmitter(rows_of([k])[0], False, partial(standing, k), doubt) for k in chain
+            ]
+    if len(found) == 1 and not (found[0].moves or found[0].if_moving):
         refuse_if_no_place(places[0])
     return found
 

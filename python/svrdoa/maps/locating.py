@@ -9,6 +9,7 @@ import numpy as np
 from .counting import Transmitter, find_transmitters
 from .fix import Fix, NoFixError, fix_from
 from .grouping import SAME_PLACE
+from .motion import allowing_for
 from .sampler import REACH, PlacePrior, sample_posterior
 from .spectral_fix import fix_from_spectra
 from .strengths import LEAST_PLACES, MOST_SOURCES, by_place, find_sources
@@ -48,18 +49,19 @@ def locate(
         if (transmitters or 1) == 1 and not error_deg and (fix := fix_from_spectra(survey)):
             return [replace(fix, caution=fix.caution or f"Without the spectra, {reason}")]
         raise
-    if error_deg:  # which is that of the bearings
-        return [each.fix() for each in found]
     # Among several, a row that points at none may hold the direct path of any.
     unclaimed = np.all([each.rows for each in found], axis=0) & (len(found) > 1)
-    return [_best_fix(survey, each, each.rows & ~unclaimed) for each in found]
+    # A given error is that of the bearings, so it leaves no rows for the spectra.
+    return [_best_fix(survey, each, each.rows & ~unclaimed & (not error_deg)) for each in found]
 
 
 def _best_fix(survey: Survey, found: Transmitter, rows: np.ndarray) -> Fix:
     """From whole spectra, where a drive has them and the transmitter stands."""
-    if found.moves or not rows.any():
-        return found.fix()
-    return fix_from_spectra(survey if rows.all() else survey[rows]) or found.fix()
+    fix = None
+    if rows.any() and not found.moves:
+        fix = fix_from_spectra(survey if rows.all() else survey[rows])
+    fix = fix or found.fix()
+    return allowing_for(found.if_moving, fix, survey.frame) if found.if_moving else fix
 
 
 def _from_strengths(survey: Survey, count: int | None) -> list[Fix]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,12 +29,20 @@ LOOKS, LEAST_LOOK = 32, 1.0
 #: Its bearing must sweep so many degrees, mostly in steps below this share of the whole.
 LEAST_SWEEP, JUMP = 5.0, 0.25
 WIDENING = 1.15
+MAY_MOVE = "It may be moving, and the region allows for that."
+
+
+class Motion(NamedTuple):
+    """fix: the latest place and velocity. is_sure: false if it is only somewhat likelier."""
+
+    fix: Fix
+    is_sure: bool
 
 
 def follow(
     sightings: Sightings, owners: np.ndarray, links: list[Posterior], frame: LocalFrame
-) -> Fix | None:
-    """The latest place and velocity, or None unless motion explains the sightings much better.
+) -> Motion | None:
+    """None unless motion explains the sightings better.
 
     links: the places that explain them otherwise, one after another.
     owners: a label for each sighting's link, or -1 where it has none.
@@ -58,19 +67,39 @@ def follow(
     allowance = FOR_WALLS * sightings.weight.sum() * bool(sightings.drives)
     tidy = sightings.drives and steady.reflected < FEW_REFLECTED
     moving = max(steady.evidence + tidy * MOTION / 2, turning.evidence - allowance) - MOTION
-    if len(links) == 1 and len(links[0].sightings) == len(sightings) and moving < links[0].evidence:
-        return None
+    alone = len(links) == 1 and len(links[0].sightings) == len(sightings)
+
+    def in_doubt() -> Motion | None:
+        likelier = alone and sightings.drives and turning.evidence - allowance > links[0].evidence
+        return Motion(_fix_of(turning, steady, frame), False) if likelier else None
+
+    if alone and moving < links[0].evidence:
+        return in_doubt()
     # Free noise, since a track can follow errors that were taken to be smaller than they are.
     spells = (Bearings(sightings[part], searching=False) for part in _spells(owners))
     changes = np.count_nonzero(np.diff(owners[owners >= 0])) * sightings.weight.mean()
-    if (
-        moving
-        < sum(Posterior.of(spell, prior, QUICK).evidence for spell in spells) - CHANGE * changes
-    ):
-        return None
+    standing = sum(Posterior.of(spell, prior, QUICK).evidence for spell in spells)
+    lead = moving - standing + CHANGE * changes
+    if lead < 0:
+        return in_doubt()
     if steady.evidence > turning.evidence - MOTION:
         steady = Posterior.of(Steady(sightings), prior, THOROUGH._replace(clouds=2), peaks=peaks)
-    return _fix_of(pooled([steady_track(steady), turning]), steady, frame)
+    track = pooled([steady_track(steady), turning])
+    # A track that wanders about one place can follow the errors of an untrained array.
+    goes_nowhere = abs(track.velocities.mean()) < 0.5 * track.velocities.std()
+    return Motion(_fix_of(track, steady, frame), not goes_nowhere or lead > 2 * MOTION)
+
+
+def allowing_for(motion: Fix, standing: Fix, frame: LocalFrame) -> Fix:
+    """The place of a transmitter that stands, with a region that also holds it if it moves."""
+    both = spanning(frame, [standing, motion], [1, 1])
+    return replace(
+        standing,
+        radius95_m=max(both.radius95_m, standing.radius95_m),
+        region=both.region,
+        draws=both.draws,
+        caution=f"{standing.caution} {MAY_MOVE}".strip(),
+    )
 
 
 def _fix_of(track: Track, steady: Posterior, frame: LocalFrame) -> Fix:

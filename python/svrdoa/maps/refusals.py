@@ -26,8 +26,8 @@ def refuse_if_no_place(found: Posterior) -> None:
         refused = not sightings.by_hand and found.evidence < LEAST_FROM_STATIONS
     if refused:
         raise NoFixError(
-            "the bearings agree on no place: they may all be echoes or noise, or else the heading "
-            "or the order of the array's cables is wrong"
+            "the bearings agree on no place: they may all be echoes or noise, the transmitter may "
+            "move fast, or else the heading or the order of the array's cables is wrong"
         )
 
 

@@ -27,10 +27,11 @@ class Notices:
         self._said: set[str] = set()
         self._chains: list[selecting_chain] = []
         self._selectors: list[channel_selector] = []
+        self._expected: list[str] = []
 
     def begin(self, doubts: Iterable[str]) -> None:
         """Turn to a new input, which these doubts are about."""
-        self._chains, self._selectors = [], []
+        self._chains, self._selectors, self._expected = [], [], []
         self._tell("Warning", doubts)
 
     def watch(self, block: selecting_chain | channel_selector) -> None:
@@ -40,12 +41,17 @@ class Notices:
         self._chains.append(block)
         self._tell("Note", [UNCHECKED] * is_unchecked(block.model(), block.calibrator))
 
+    def expect_echoes(self) -> None:
+        """On a drive, walls keep a signal from fitting the array, and that is no fault."""
+        self._expected = [*kernel.describe_faults(kernel.never_fits, 0)]
+
     def faults(self) -> list[str]:
         """A sentence for each fault of the receiver so far."""
         clipped = any(each.has_clipped() for each in self._selectors)
         found = [kernel.describe_faults(kernel.clipped * clipped, 0)]
         found += [chain.faults() for chain in self._chains]
-        return list(dict.fromkeys(fault for each in found for fault in each))
+        faults = dict.fromkeys(fault for each in found for fault in each)
+        return [fault for fault in faults if fault not in self._expected]
 
     def poll(self) -> None:
         self._tell("Warning", faults := self.faults())

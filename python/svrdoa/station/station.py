@@ -124,6 +124,7 @@ class Station(Flowgraph):
         )
         self.attach(finder)
         if pools:
+            self.notices.expect_echoes()
             if not receive:
                 self._drivers[id(finder)] = driver = driving_bearings(layout)
             self.connect(finder, window_sink(self.input.channels, receive or driver.add), 2)
